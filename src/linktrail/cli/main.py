@@ -1,0 +1,80 @@
+"""The entry point, and the one place where errors become sentences and exit codes."""
+
+import errno
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import click
+
+from linktrail.cli import cache, demo, links
+from linktrail.cli.messages import INTERRUPTED, say
+from linktrail.errors import InputError, LinktrailError
+from linktrail.settings import VERSION
+
+_HELP = """Tells you where your links lead.
+
+\b
+linktrail demo
+linktrail extract tweets.csv | linktrail resolve - | linktrail top - --by domain
+"""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+
+app = _Commands(
+    "linktrail",
+    [links.extract, links.resolve, links.clean, links.top, cache.group, demo.demo],
+    help=_HELP,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+click.version_option(VERSION, message="%(prog)s %(version)s")(app)
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        with app.make_context("linktrail", arguments) as context:
+            app.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        with suppress(OSError):  # or Python complains as it flushes stdout on the way out
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LinktrailError, OSError, MemoryError) as error:
+        say(f"linktrail: {_sentence(error)}")
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is too little memory. Close other programs, or split the input."
+    if not isinstance(error, OSError):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", None)):
+        return "The disk is full. Make room (TMPDIR moves the scratch files), and run this again."
+    where = f" ({error.filename2 or error.filename})" if error.filename else ""
+    return f"{error.strerror or error}{where}. Check that it can be used and is not open elsewhere, and run this again."
+
+
+def main() -> None:
+    if "_LINKTRAIL_COMPLETE" in os.environ:
+        app(prog_name="linktrail")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are cleared away
+    gc.set_threshold(100_000, 50, 100)  # rows and chains are many and hold no cycles
+    sys.exit(_run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Made-up posts, and the small web behind them."""

@@ -1,0 +1,189 @@
+"""Opening users' files, whatever their compression and encoding, and writing files whole or not at all."""
+
+import io
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from linktrail import charsets
+from linktrail.errors import InputError
+
+BLOCK = 1 << 20
+MAX_LINE = 16 << 20
+MAX_EXPANSION = 500  # text compresses 3 to 50 times; a bomb, 1,000 times or more
+_FREE_EXPANSION = 256 << 20
+_SAMPLE = 64 << 10
+_GZIP, _ZSTD, _ZSTD_SKIPPABLE = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"
+
+
+def _zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def plain_suffix(name: str) -> str:
+    """A file's extension, under any that stands for compression."""
+    return Path(re.sub(r"\.(gz|zst)$", "", name.lower())).suffix
+
+
+class Expanding(io.RawIOBase):
+    """Compressed bytes as they are read, with damage and bombs turned into clear errors."""
+
+    def __init__(self, name: str, stream: IO[bytes], packed_size: int, errors: tuple[type[Exception], ...]) -> None:
+        self._name, self._stream = name, stream
+        self._errors: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, *errors)
+        self._room = max(_FREE_EXPANSION, packed_size * MAX_EXPANSION)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(len(buffer))
+        except self._errors as error:
+            raise InputError(f"{self._name} is cut short or damaged ({error}). Get a whole copy.") from None
+        self._room -= len(data)
+        if self._room < 0:
+            raise InputError(f"{self._name} expands over {MAX_EXPANSION} times. If that is right, unpack it first.")
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+class Source:
+    """A file to read, any number of times. `name` is what its user calls it."""
+
+    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
+        self.path, self.name, self._encoding = path, name, encoding
+        self.suffix = plain_suffix(name)
+        try:
+            with path.open("rb") as file:
+                self._magic = file.read(4)
+        except FileNotFoundError:
+            raise InputError(f"There is no file {name}. Check its name and the folder that you are in.") from None
+        except OSError as error:
+            raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+        try:
+            " ".encode(encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"--encoding takes a name such as utf-8 or cp1252, not {encoding!r}.") from None
+
+    @classmethod
+    def named(cls, name: str, scratch: Path, encoding: str | None = None) -> "Source":
+        """The file of this name. Stdin (`-`) and pipes can be read only once, so they are copied to scratch."""
+        path = Path(name)
+        if name != "-" and not (path.is_fifo() or path.is_char_device()):
+            return cls(path, name, encoding)
+        if name == "-" and sys.stdin.isatty():
+            print("Reading from the keyboard. End with Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
+        with sys.stdin.buffer if name == "-" else path.open("rb") as stream, scratch.open("wb") as copy:
+            shutil.copyfileobj(stream, copy, BLOCK)
+        return cls(scratch, "stdin" if name == "-" else name, encoding)
+
+    @property
+    def packed(self) -> bool:
+        """Whether the bytes on disk differ from those that `open` gives."""
+        return self._magic.startswith((_GZIP, _ZSTD, _ZSTD_SKIPPABLE))
+
+    def open(self) -> IO[bytes]:
+        if not self.packed:
+            return self.path.open("rb")
+        error: Any
+        if self._magic.startswith(_GZIP):
+            from isal import igzip, isal_zlib
+
+            stream, error = igzip.open(self.path), isal_zlib.error  # type: ignore[no-untyped-call]
+        else:
+            zstd = _zstd()
+            window = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps use it all
+            stream, error = zstd.open(self.path, options=window), zstd.ZstdError
+        return io.BufferedReader(Expanding(self.name, stream, self.path.stat().st_size, (error,)), BLOCK)
+
+    @property
+    def encoding(self) -> str:
+        self._encoding = self._encoding or charsets.detect(self._telling_lines())
+        return self._encoding
+
+    def _telling_lines(self) -> bytes:
+        """The first lines that are not ASCII, wherever they are, less a stray byte or two among good UTF-8."""
+        sample = b""
+        with self.open() as file:
+            if b"\0" in (block := file.read(_SAMPLE))[:8]:
+                return block  # UTF-16 has no lines of bytes
+            while block and len(sample) < _SAMPLE:
+                if not block.isascii():
+                    lines = (block + file.readline(_SAMPLE)).splitlines(keepends=True)
+                    sample += b"".join(line for line in lines if not line.isascii())[-BLOCK:]
+                block = file.read(_SAMPLE)
+        sound = sample.decode(errors="ignore").encode()
+        strays = len(sample) - len(sound)
+        return sound if 2 * strays <= len(sound) - len(sound.decode("ascii", "ignore")) else sample
+
+    def text(self, errors: str = "replace") -> IO[str]:
+        """The file as text, with its line ends as they are. A byte that does not fit becomes U+FFFD."""
+        encoding = "utf-8-sig" if self.is_utf8 else self.encoding
+        return io.TextIOWrapper(self.open(), encoding, errors=errors, newline="")
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.lower().replace("_", "-") in ("utf-8", "utf8", "utf-8-sig")
+
+    def lines(self) -> Iterator[str]:
+        with self.text() as file:
+            while line := file.readline(MAX_LINE):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{self.name} has a line of over {MAX_LINE >> 20} MB, which is the limit.")
+                yield line
+
+
+@contextmanager
+def whole_path(path: Path) -> Iterator[Path]:
+    """Give a place to write, which takes the file's name only once all has gone well."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if path.exists() and not path.is_file():
+        yield path  # a device or a pipe must not be replaced
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+        raise InputError(f"{path} cannot be written: {cause}.") from None
+    try:
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all, compressed if its name says so."""
+    with whole_path(path) as draft, draft.open("ab", BLOCK) as file:
+        packer: Any
+        if path.suffix.lower() == ".gz":
+            from isal import igzip
+
+            packer = igzip.IGzipFile("", "wb", fileobj=file)  # type: ignore[no-untyped-call]
+        elif path.suffix.lower() == ".zst":
+            packer = _zstd().open(file, "wb")
+        else:
+            packer = file
+        with packer:
+            yield packer

@@ -1,0 +1,119 @@
+"""Driving many chains at once, so that each hop is asked once however many of them pass through it."""
+
+import itertools
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from linktrail.model import Answer
+from linktrail.net.engine import Engine
+from linktrail.net.messages import Request, Response
+from linktrail.trails.chain import NEEDS_COOKIES, NOT_CHECKED, Ask
+
+Chain = Generator[Ask, Answer, None]
+_ADMIT = 250  # chains started between two polls
+_TICK = 0.25
+
+
+class Keeper(Protocol):
+    """Knows old answers, and takes in new ones."""
+
+    def recall(self, ask: Ask) -> Answer | None: ...
+
+    def learn(self, ask: Ask, response: Response) -> Answer: ...
+
+    def save(self) -> None: ...
+
+
+class HopLoop:
+    def __init__(self, engine: Engine | None, keeper: Keeper, tick: Callable[[], None] = lambda: None) -> None:
+        """With no engine, nothing is asked. `tick` is called a few times a second."""
+        self._engine, self._keeper, self._tick = engine, keeper, tick
+        self._waiting: dict[tuple[str, str, str], list[Chain]] = {}
+        self._added: deque[Chain] = deque()
+        self.interrupted = False
+
+    def add(self, chain: Chain) -> None:
+        """Take one more chain, while running."""
+        self._added.append(chain)
+
+    def run(self, chains: Iterable[Chain]) -> None:
+        """Run every chain to its end. After Ctrl-C, they end with what is already known."""
+        fresh = iter(chains)
+        with self._catching_signals():
+            try:
+                self._turn_until_done(fresh)
+                self._wind_up(fresh)
+            finally:
+                self._keeper.save()
+
+    def _turn_until_done(self, fresh: Iterator[Chain]) -> None:
+        next_tick = 0.0
+        while not self.interrupted:
+            batch = [self._added.popleft() for _ in range(min(_ADMIT, len(self._added)))]
+            batch += itertools.islice(fresh, _ADMIT)
+            if not batch and not self._waiting:
+                return
+            for chain in batch:
+                self._advance(chain, None)
+            if self._engine and self._waiting:
+                for request, response in self._engine.poll(0 if batch else 0.02):
+                    answer = self._keeper.learn(request.tag, response)
+                    for chain in self._waiting.pop(request.tag.key):
+                        self._advance(chain, answer)
+            if (now := time.monotonic()) >= next_tick:
+                next_tick = now + _TICK
+                self._keeper.save()
+                self._tick()
+
+    def _wind_up(self, fresh: Iterator[Chain]) -> None:
+        self._engine = None
+        waiting, self._waiting = self._waiting, {}
+        for chain in itertools.chain.from_iterable(waiting.values()):
+            self._advance(chain, NOT_CHECKED)
+        for chain in fresh:
+            self._advance(chain, None)
+        while self._added:
+            self._advance(self._added.popleft(), None)
+
+    def _advance(self, chain: Chain, answer: Answer | None) -> None:
+        """Take a chain on until it ends, or must wait for a request."""
+        try:
+            ask = next(chain) if answer is None else chain.send(answer)
+            while ask.key not in self._waiting:
+                if known := self._keeper.recall(ask):
+                    ask = chain.send(known)
+                elif not self._engine:
+                    ask = chain.send(NOT_CHECKED)
+                elif ask.cookies is None:
+                    ask = chain.send(NEEDS_COOKIES)
+                else:
+                    self._waiting[ask.key] = []
+                    self._engine.submit(Request(ask.url, ask.key[2], ask.cookies, ask))
+            self._waiting[ask.key].append(chain)
+        except StopIteration:
+            pass
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        """Ctrl-C only sets a flag, since an exception inside a libcurl callback fails healthy transfers."""
+
+        def interrupt(*_: object) -> None:
+            if self.interrupted and not self._engine:
+                raise KeyboardInterrupt  # a second Ctrl-C does not wait for the output
+            self.interrupted = True
+
+        main = threading.current_thread() is threading.main_thread()
+        numbers = [
+            each for each in (signal.SIGINT, signal.SIGTERM) if main and signal.getsignal(each) != signal.SIG_IGN
+        ]
+        before = {number: signal.signal(number, interrupt) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler or signal.SIG_DFL)

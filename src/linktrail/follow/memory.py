@@ -1,0 +1,109 @@
+"""What `resolve` remembers: the cache, and this run's answers on their way into it."""
+
+import io
+import time
+from collections import defaultdict
+
+from linktrail.cache.standing import History, in_place_of, last_redirect, newest
+from linktrail.cache.store import Observation, Store
+from linktrail.errors import LinktrailError
+from linktrail.model import Answer
+from linktrail.net.manners import is_secret
+from linktrail.net.messages import Response
+from linktrail.settings import NetSettings, ResolveSettings
+from linktrail.trails.answers import read_answer
+from linktrail.trails.chain import Ask
+from linktrail.trails.cookies import cookie_hosts, digest
+from linktrail.trails.portal import NetworkWatch
+
+_DAY = 86_400
+_MOST_HELD = 50_000
+
+
+def answer_from(ask: Ask, response: Response, body: bytes) -> Answer:
+    now, method = time.time_ns() // 1000 / 1e6, ask.key[2]  # whole microseconds, as an export has them
+    if response.failure:
+        return Answer(now, method, failure=str(response.failure), detail=response.detail)
+    answer = read_answer(ask.url, method, response, body, now)
+    if answer.via and b"\nset-cookie:" in response.folded:
+        hosts = cookie_hosts(ask.url.host, response.headers(b"set-cookie"))
+        return answer._replace(cookie_hosts=hosts, cookies=response.cookies)
+    return answer
+
+
+class Memory:
+    def __init__(self, store: Store, settings: ResolveSettings) -> None:
+        self._store, self._settings = store, settings
+        self._started = time.time()
+        self._fresh_since = self._started - (0 if settings.refresh else settings.max_age * _DAY)
+        own_headers = sorted(line for line in settings.header if not is_secret(line))
+        usual = not own_headers and settings.user_agent == NetSettings.user_agent
+        self._variant = "" if usual else digest(settings.user_agent, *own_headers)
+        self._unsaved: defaultdict[str, list[tuple[str, Answer]]] = defaultdict(list)
+        self._private: dict[tuple[str, str, str], Answer] = {}
+        # Into an empty cache, a set of hashes saves nearly every look-up.
+        self._saved: set[int] | None = set() if store.is_empty() else None
+        self.watch = NetworkWatch()
+
+    def _context(self, ask: Ask) -> str:
+        return f"{self._variant}/{ask.key[1]}" if self._variant or ask.key[1] else ""
+
+    def history(self, url: str) -> History:
+        stored = self._store.history(url) if self._saved is None or hash(url) in self._saved else []
+        return self._unsaved[url] + stored if url in self._unsaved else stored
+
+    def recall(self, ask: Ask) -> Answer | None:
+        if ask.afresh:
+            return None
+        if ask.private:
+            return self._private.get(ask.key)
+        url, _, method = ask.key
+        if not (history := self.history(url)):
+            return None
+        answer = newest(history, self._context(ask), method)
+        if answer and (
+            self._settings.offline or answer.checked_at >= (self._started if answer.passing else self._fresh_since)
+        ):
+            return in_place_of(answer, ask.url, ask.short, history) if len(history) > 1 else answer
+        return last_redirect(ask.url, history, method) if ask.short and not self._settings.refresh else None
+
+    def learn(self, ask: Ask, response: Response) -> Answer:
+        body = response.body.getvalue() if isinstance(response.body, io.BytesIO) else b""
+        answer = answer_from(ask, response, body)
+        if ask.private:
+            self._private[ask.key] = answer
+            return answer
+        url = ask.key[0]
+        history = self.history(url)
+        if not self.watch.cleared:
+            self.watch.see(ask, answer, failed_before=bool(history) and history[0][1].passing)
+        self._unsaved[url].insert(0, (self._context(ask), answer))
+        return in_place_of(answer, ask.url, ask.short, history) if history else answer
+
+    def save(self) -> None:
+        """Write what has come, unless it may all be the work of a captive portal or a missing network."""
+        if self.watch.surely_captive:
+            raise self._portal_error()
+        if self.watch.cleared or (len(self._unsaved) > _MOST_HELD and not self.watch.cut_off):
+            self._write()
+        self._store.rest()
+
+    def finish(self) -> None:
+        if self.watch.captive:
+            raise self._portal_error()
+        if not self.watch.cut_off:
+            self._write()
+
+    def _write(self) -> None:
+        if self._unsaved:
+            self._store.add(Observation(url, *each) for url, history in self._unsaved.items() for each in history)
+            if self._saved is not None:
+                self._saved.update(map(hash, self._unsaved))
+                self._saved = self._saved if len(self._saved) < 1_000_000 else None
+            self._unsaved.clear()
+
+    def _portal_error(self) -> LinktrailError:
+        return LinktrailError(
+            f"Every plain-http request led to {self.watch.page}, so this network seems to have a captive portal."
+            " Nothing was kept. Sign in with a browser, and run this again."
+        )

@@ -1,0 +1,1 @@
+"""A file for each command. A job passes rows through the parts that it needs."""

@@ -1,0 +1,1 @@
+"""The network: guard, DNS, client, pace and queues. Only this package knows libcurl."""

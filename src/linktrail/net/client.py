@@ -1,0 +1,260 @@
+"""Many transfers at once through libcurl, one request each. No redirect is followed here."""
+
+import io
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import pycurl
+
+from linktrail.errors import InputError
+from linktrail.model import REDIRECT_STATUSES, Outcome
+from linktrail.net.guard import Guard
+from linktrail.net.messages import Request, Response
+
+PAGE_BYTES = 128 * 1024
+_POOL = 2500  # connections kept open: each saves a handshake, and costs about 100 kB
+_SPARE_DESCRIPTORS = 96
+_SWEEP_EVERY = 1000
+NAME_LIFE = 600  # seconds that libcurl keeps the addresses that it is given
+_TLS_ERRORS = {35, 51, 53, 54, 58, 59, 60, 66, 77, 80, 82, 83, 90, 91, 98}
+_FAILURES = {
+    pycurl.E_URL_MALFORMAT: Outcome.INVALID_URL,
+    pycurl.E_COULDNT_RESOLVE_PROXY: Outcome.CONNECT_ERROR,
+    pycurl.E_COULDNT_RESOLVE_HOST: Outcome.DNS_ERROR,
+    pycurl.E_COULDNT_CONNECT: Outcome.CONNECT_ERROR,
+    pycurl.E_OPERATION_TIMEDOUT: Outcome.TIMEOUT,
+    97: Outcome.CONNECT_ERROR,  # a SOCKS proxy said no
+    **dict.fromkeys(_TLS_ERRORS, Outcome.TLS_ERROR),
+}
+_BLANK_LINES = (b"\r\n", b"\n")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How answers are read."""
+
+    timeout: float
+    max_bytes: int = PAGE_BYTES
+
+
+@dataclass(slots=True, eq=False)
+class Route:
+    """How to reach one origin."""
+
+    headers: list[bytes]
+    proxy: str
+    addresses: list[str] | None = None  # an entry for CURLOPT_RESOLVE, until libcurl has taken it
+
+
+def connection_budget() -> int:
+    """How many connections the descriptor limit leaves room for, once it is raised as far as is useful."""
+    if sys.platform == "win32":
+        return _POOL
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)  # macOS allows no more
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return max(8, max(soft, wanted) - _SPARE_DESCRIPTORS)
+
+
+class Transfer:
+    """A libcurl handle, used for one request after another."""
+
+    request: Request
+    route: Route
+    body: IO[bytes]
+
+    def __init__(self, reading: Reading, guard: Guard) -> None:
+        self._reading, self._guard = reading, guard
+        self._lines: list[bytes] = []
+        self._room = 0
+        self._refusal = ""
+        self._method = "GET"
+        self._holds_cookies = False
+        self._proxy = ""
+        self._headers: list[bytes] = []
+        self.curl = pycurl.Curl()
+        for option, value in self._options().items():
+            self.curl.setopt(option, value)
+
+    def _options(self) -> dict[int, Any]:
+        return {
+            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+            pycurl.NOSIGNAL: 1,
+            pycurl.PROXY: "",
+            pycurl.NOPROXY: "",
+            pycurl.ACCEPT_ENCODING: "",
+            pycurl.COOKIEFILE: "",
+            pycurl.TIMEOUT_MS: max(1, round(self._reading.timeout * 1000)),
+            pycurl.DNS_CACHE_TIMEOUT: -1,  # any other value scans the whole cache on each transfer
+            pycurl.HEADERFUNCTION: self._lines.append,  # libcurl itself refuses over 300 kB of headers
+            pycurl.WRITEFUNCTION: self._write,
+            pycurl.OPENSOCKETFUNCTION: self._open_socket,
+            **_trust(),
+        }
+
+    def prepare(self, request: Request, route: Route) -> None:
+        curl = self.curl
+        self.request, self.route, self.body = request, route, io.BytesIO()
+        self._room, self._refusal = self._reading.max_bytes, ""
+        url = request.url
+        curl.setopt(pycurl.URL, url.href)
+        if request.method != self._method:
+            self._method = request.method
+            curl.setopt(pycurl.NOBODY if request.method == "HEAD" else pycurl.HTTPGET, 1)
+        if route.headers is not self._headers:
+            self._headers = route.headers
+            curl.setopt(pycurl.HTTPHEADER, route.headers)
+        if route.proxy != self._proxy:
+            self._proxy = route.proxy
+            curl.setopt(pycurl.PROXY, route.proxy)
+        if route.addresses:
+            curl.setopt(pycurl.RESOLVE, route.addresses)
+        if self._holds_cookies:
+            curl.setopt(pycurl.COOKIELIST, "ALL")  # or they would pass to another chain
+        self._holds_cookies = bool(request.cookies)
+        for cookie in request.cookies:
+            curl.setopt(pycurl.COOKIELIST, cookie)
+
+    def _open_socket(self, _purpose: int, address: Any) -> int:
+        """The guard's last word: it sees the very address that is about to be connected to."""
+        if not self._proxy and (refusal := self._guard.refusal(address.addr[0])):
+            self._refusal = refusal
+            return pycurl.SOCKET_BAD
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol).detach()
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def _write(self, data: bytes) -> int | None:
+        self._room -= len(data)
+        if self._room < 0:
+            self.body.write(data[: self._room])
+            return 0  # ends the transfer, and so a gzip bomb too
+        self.body.write(data)
+        return None
+
+    def response(self, error: int, message: str) -> Response:
+        """Whatever went wrong after the headers, they are still an answer."""
+        tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE) if self._proxy else 0
+        status, head, whole = _last_head(self._lines, tunnel) if tunnel < 300 else (0, b"", False)
+        self._lines.clear()
+        folded = head.lower()
+        cookies: tuple[bytes, ...] = ()
+        if b"\nset-cookie:" in folded or not whole:
+            self._holds_cookies = True
+            cookies = tuple(self.curl.getinfo_raw(pycurl.INFO_COOKIELIST))
+        if not (whole or (status in REDIRECT_STATUSES and b"\nlocation:" in folded)):
+            return self._failure(error, message)
+        if self._proxy and status == 407:
+            return Response(failure=Outcome.CONNECT_ERROR, detail="the proxy wants a password", final=True)
+        cut = "length" if self._room < 0 else "time" if error == pycurl.E_OPERATION_TIMEDOUT else "disconnect"
+        return Response(status, head, folded, self.body, cut if error or not whole else "", cookies)
+
+    def _failure(self, error: int, message: str) -> Response:
+        if self._refusal and error == pycurl.E_COULDNT_CONNECT:
+            return Response(failure=Outcome.BLOCKED, detail=self._refusal, final=True)
+        failure = _FAILURES.get(error, Outcome.BAD_RESPONSE)
+        if self._proxy and (self.curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300 or failure is Outcome.CONNECT_ERROR):
+            return Response(failure=Outcome.CONNECT_ERROR, detail="through the proxy")
+        final = failure is Outcome.INVALID_URL or error == pycurl.E_PEER_FAILED_VERIFICATION
+        told = failure in (Outcome.TLS_ERROR, Outcome.BAD_RESPONSE)  # the others' messages hold only timings
+        return Response(failure=failure, detail=(message or "the headers end early") if told else "", final=final)
+
+
+def _last_head(lines: list[bytes], tunnel: int) -> tuple[int, bytes, bool]:
+    """The final status, its block of headers, and whether the block's closing blank line came.
+
+    Before that block may stand a proxy's answer to CONNECT, whose status is `tunnel`, and 1xx blocks.
+    """
+    start = 0
+    while start < len(lines):
+        digits = lines[start].partition(b" ")[2].lstrip()[:3]
+        status = int(digits) if digits.isdigit() else 0
+        if not tunnel and start == 0 and status >= 200 and lines[-1] in _BLANK_LINES:
+            return status, b"".join(lines), True
+        end = next((at for at in range(start, len(lines)) if lines[at] in _BLANK_LINES), None)
+        if tunnel:
+            tunnel = 0 if status == tunnel else tunnel
+        elif status >= 200:
+            block = lines[start:] if end is None else lines[start : end + 1]
+            return status, b"".join(line for line in block if line.endswith(b"\n")), end is not None
+        start = len(lines) if end is None else end + 1
+    return 0, b"", False
+
+
+def _trust() -> dict[int, Any]:
+    """The wheel's libcurl does not read SSL_CERT_FILE for itself."""
+    bundle = os.environ.get("SSL_CERT_FILE")
+    if bundle and not Path(bundle).is_file():
+        raise InputError(f"SSL_CERT_FILE names {bundle}, which is not a file. Mend the variable or unset it.")
+    return {pycurl.CAINFO: os.fsencode(bundle)} if bundle else {}
+
+
+class Client:
+    def __init__(self, concurrency: int, new_transfer: Callable[[], Transfer]) -> None:
+        budget = connection_budget()
+        # A transfer may hold two sockets, while IPv4 races IPv6.
+        self.free_slots = min(concurrency, budget // 3)
+        pool = min(budget - self.free_slots, max(_POOL, self.free_slots))
+        self._new_transfer = new_transfer
+        self._idle = [new_transfer()]
+        self._started = 0
+        self.busy: dict[pycurl.Curl, Transfer] = {}
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, pool)
+        self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, pool)
+
+    def start(self, request: Request, route: Route) -> None:
+        transfer = self._idle.pop() if self._idle else self._new_transfer()
+        transfer.prepare(request, route)
+        self._started += 1
+        if self._started % _SWEEP_EVERY == 0:
+            transfer.curl.setopt(pycurl.DNS_CACHE_TIMEOUT, NAME_LIFE)
+        self.busy[transfer.curl] = transfer
+        self.free_slots -= 1
+        self._multi.add_handle(transfer.curl)
+
+    def poll(self, patience: float) -> list[tuple[Request, Response]]:
+        """Move every transfer on, and give those that ended. If none did, rest for up to `patience` seconds.
+
+        Resting in proportion to the work is faster than waiting on the sockets, and `CurlMulti.select`
+        spins once descriptors pass 1024.
+        """
+        began = time.perf_counter()
+        self._multi.perform()
+        _, done, failed = self._multi.info_read()
+        if not done and not failed:
+            time.sleep(min(patience, 0.02, max(0.001, 4 * (time.perf_counter() - began))))
+            return []
+        return [self._end(curl, 0, "") for curl in done] + [self._end(*failure) for failure in failed]
+
+    def _end(self, curl: pycurl.Curl, error: int, message: str) -> tuple[Request, Response]:
+        transfer = self._release(curl)
+        response = transfer.response(error, message)
+        if response.status:
+            transfer.route.addresses = None
+        return transfer.request, response
+
+    def _release(self, curl: pycurl.Curl) -> Transfer:
+        self._multi.remove_handle(curl)
+        curl.setopt(pycurl.DNS_CACHE_TIMEOUT, -1)
+        transfer = self.busy.pop(curl)
+        self._idle.append(transfer)
+        self.free_slots += 1
+        return transfer
+
+    def close(self) -> None:
+        for curl in list(self.busy):
+            self._release(curl)
+        self._multi.close()
+        for transfer in self._idle:
+            transfer.curl.close()

@@ -1,0 +1,79 @@
+"""Looking names up in threads of our own: ten hanging look-ups would starve libcurl's resolver."""
+
+import socket
+import threading
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+Lookup = Callable[[str], list[str]]
+_USUAL_THREADS = 32  # more at once, and home routers drop queries
+_MOST_THREADS = 512
+_STUCK_AFTER = 0.5
+_NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", None)}
+
+
+class Found(NamedTuple):
+    host: str
+    addresses: list[str]
+    error: str = ""
+    final: bool = True  # the name server has answered, so asking again would change nothing
+
+
+def system_lookup(host: str) -> list[str]:
+    found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+class Resolver:
+    """Starts look-ups, and hands over the finished ones. A look-up that hangs costs one thread and no other's time."""
+
+    def __init__(self, lookup: Lookup, timeout: float, clock: Callable[[], float]) -> None:
+        self._lookup, self._timeout, self._clock = lookup, timeout, clock
+        self._asked: SimpleQueue[str | None] = SimpleQueue()
+        self._found: SimpleQueue[Found] = SimpleQueue()
+        self._running: dict[str, float] = {}
+        self._threads = 0
+        self._next_check = 0.0
+        self.pending: set[str] = set()
+
+    def start(self, host: str) -> None:
+        self.pending.add(host)
+        self._asked.put(host)
+        self._grow(_USUAL_THREADS)
+
+    def finished(self) -> list[Found]:
+        found = []
+        try:
+            while True:
+                found.append(self._found.get_nowait())
+        except Empty:
+            pass
+        if (now := self._clock()) >= self._next_check:
+            self._next_check = now + 0.1
+            ages = {host: now - since for host, since in self._running.copy().items()}
+            self._grow(min(_MOST_THREADS, _USUAL_THREADS + sum(age > _STUCK_AFTER for age in ages.values())))
+            found += [Found(host, [], "no answer from the name server") for host in ages if ages[host] > self._timeout]
+        wanted = {each.host: each for each in reversed(found) if each.host in self.pending}
+        self.pending.difference_update(wanted)
+        return list(wanted.values())
+
+    def close(self) -> None:
+        for _ in range(self._threads):
+            self._asked.put(None)
+
+    def _grow(self, limit: int) -> None:
+        while self._threads < min(limit, len(self._running) + self._asked.qsize()):
+            self._threads += 1
+            threading.Thread(target=self._work, daemon=True).start()  # a daemon, since getaddrinfo cannot be stopped
+
+    def _work(self) -> None:
+        while (host := self._asked.get()) is not None:
+            self._running[host] = self._clock()
+            try:
+                found = Found(host, self._lookup(host))
+            except OSError as error:
+                final = error.errno in _NO_SUCH_NAME
+                found = Found(host, [], "no such host" if final else "the name server failed", final)
+            self._running.pop(host, None)
+            self._found.put(found)

@@ -1,0 +1,255 @@
+"""The queues between callers and the client: every request, first try or retry, waits for its own site.
+
+The rules that this module keeps:
+- A request that waits (for its site, its name, a retry or a host that is down) holds no global slot.
+- Sites take turns, one request a turn. A site whose request has just ended goes first, so that when
+  slots are scarce each site gets by with the one connection that it already has.
+- Each request that is submitted comes back from `poll` exactly once.
+"""
+
+import heapq
+import itertools
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from linktrail.model import UNREACHABLE, Outcome
+from linktrail.net.client import Client, Reading, Transfer
+from linktrail.net.dns import Found, Lookup, Resolver, system_lookup
+from linktrail.net.guard import Guard
+from linktrail.net.health import UNPROVEN_CONNECTIONS
+from linktrail.net.manners import Manners
+from linktrail.net.messages import Request, Response
+from linktrail.net.origins import Origin, Site
+from linktrail.net.pace import Pace, next_turn
+from linktrail.settings import NetSettings
+from linktrail.urls.parse import Url
+from linktrail.urls.rules import Rules
+from linktrail.urls.sites import is_address
+
+_FIRST_RETRY = 0.5
+_TIDY_EVERY = 120.0
+_RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+clock = time.monotonic
+
+
+class Engine:
+    def __init__(self, settings: NetSettings, rules: Rules, lookup: Lookup = system_lookup) -> None:
+        self.manners = Manners(settings)
+        self._rules, self._retries = rules, settings.retries
+        self._guard = Guard(settings.allow_network)
+        self._client = Client(settings.concurrency, partial(Transfer, Reading(settings.timeout), self._guard))
+        self._resolver = Resolver(lookup, settings.timeout, clock)
+        self._sites: dict[tuple[str, bool], Site] = {}
+        self._origins: dict[tuple[str, str], Origin] = {}
+        self._unnamed: dict[str, list[Origin]] = {}
+        self._down: set[Origin] = set()
+        self._address_turns: dict[str, float] = {}
+        self._line: deque[Site] = deque()
+        self._timers: list[tuple[float, int, Callable[[], None]]] = []
+        self._serial = itertools.count()
+        self._ended: list[tuple[Request, Response]] = []
+        self._tidy_at = clock() + _TIDY_EVERY
+        self.open = 0
+        self.requests = 0
+
+    def submit(self, request: Request) -> None:
+        origin = self._origins.get(request.url[1:3]) or self._new_origin(request.url)
+        self.open += 1
+        origin.open += 1
+        self._enqueue(request, origin)
+
+    def poll(self, patience: float = 0.02) -> list[tuple[Request, Response]]:
+        """Do what is due, and give the requests that have ended. Call it often, for as long as any are `open`."""
+        now = clock()
+        while self._timers and self._timers[0][0] <= now:
+            heapq.heappop(self._timers)[2]()
+        if self._resolver.pending:
+            for found in self._resolver.finished():
+                self._named(found, now)
+        if self._down:
+            self._tend_down(now)
+        if now >= self._tidy_at:
+            self._tidy(now)
+        while self._line and self._client.free_slots:
+            self._serve(self._line.popleft())
+        if self._timers:
+            patience = min(patience, max(0, self._timers[0][0] - now))
+        for request, response in self._client.poll(0 if self._ended else patience):
+            self._returned(request, response)
+        ended, self._ended = self._ended, []
+        return ended
+
+    def close(self) -> None:
+        self._client.close()
+        self._resolver.close()
+
+    def _new_origin(self, url: Url) -> Origin:
+        host = self._rules.host(url.host)
+        # The shortener of a news site (on.example.org) does not lend its pace to the site's own pages.
+        key = (host.site, host.shortener is not None and not host.shortener.pattern)
+        if not (site := self._sites.get(key)):
+            limits = self.manners.limits(*key)
+            site = self._sites[key] = Site(Pace(limits), self.manners.address_rate(limits))
+        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self.manners.route(url))
+        return origin
+
+    def _at(self, moment: float, action: Callable[[], None]) -> None:
+        heapq.heappush(self._timers, (moment, next(self._serial), action))
+
+    def _enqueue(self, request: Request, origin: Origin) -> None:
+        site = origin.site
+        site.queue.append((request, origin))
+        if not site.called:
+            site.called = True
+            self._line.append(site)
+
+    def _release(self, origin: Origin) -> None:
+        held, origin.held = origin.held, []
+        for request in held:
+            self._enqueue(request, origin)
+
+    def _serve(self, site: Site) -> None:
+        """Give a site its turn: start one request, if its pace allows."""
+        now, pace, queue = clock(), site.pace, site.queue
+        while queue and not self._is_ready(*queue[0], now):
+            queue.popleft()
+        if not queue or site.active >= pace.limits.connections:
+            site.called = False
+            return
+        request, origin = queue[0]
+        turn = pace.turn if pace.turn > now or site.address_rate == math.inf else self._address_turn(site, origin, now)
+        if turn > now:
+            self._at(turn, partial(self._line.appendleft, site))
+            return
+        queue.popleft()
+        self._start(request, origin, now)
+        if queue and site.active < pace.limits.connections:
+            self._line.append(site)
+        else:
+            site.called = False
+
+    def _is_ready(self, request: Request, origin: Origin, now: float) -> bool:
+        """Whether a request needs only its turn. If not, it is answered or held here."""
+        health = origin.health
+        if now < origin.site.pace.closed_until:
+            self._end(
+                request, origin, Response(failure=Outcome.RATE_LIMITED, detail=_unasked(request, "told to stay away"))
+            )
+        elif now >= origin.known_until:
+            origin.held.append(request)
+            self._look_up(origin, now)
+        elif origin.barred:
+            self._failed_or_done(request, origin, origin.barred, now)
+        elif (health.down and now < health.probe_at) or (origin.active >= UNPROVEN_CONNECTIONS and not health.proven):
+            origin.held.append(request)
+            if health.down:
+                self._down.add(origin)
+        else:
+            return True
+        return False
+
+    def _address_turn(self, site: Site, origin: Origin, now: float) -> float:
+        """Book the site a turn at an address that others may share, so that they do not all wake for each."""
+        if site.address_turn:
+            return now
+        site.address_turn = True
+        turn = self._address_turns.get(origin.address, 0.0)
+        self._address_turns[origin.address] = next_turn(turn, now, site.address_rate)
+        return turn
+
+    def _start(self, request: Request, origin: Origin, now: float) -> None:
+        site = origin.site
+        if origin.health.down:
+            origin.health.probed(now)
+        site.pace.sent(now)
+        site.address_turn = False
+        site.active += 1
+        origin.active += 1
+        request.sent_at = now
+        self.requests += 1
+        self._client.start(request, origin.route)
+
+    def _look_up(self, origin: Origin, now: float) -> None:
+        waiting = self._unnamed.setdefault(origin.host, [])
+        if origin not in waiting:
+            waiting.append(origin)
+        if is_address(origin.host):
+            self._at(now, partial(self._named, Found(origin.host, [origin.host.strip("[]")]), now))
+        elif origin.host not in self._resolver.pending:
+            self._resolver.start(origin.host)
+
+    def _named(self, found: Found, now: float) -> None:
+        for origin in self._unnamed.pop(found.host, ()):
+            origin.learn(found, self._guard, now)
+            if origin.barred:  # at once, since a failure may be forgotten before the site's turn comes
+                held, origin.held = origin.held, []
+                for request in held:
+                    self._failed_or_done(request, origin, origin.barred, now)
+            self._release(origin)
+
+    def _returned(self, request: Request, response: Response) -> None:
+        now, origin = clock(), self._origins[request.url[1:3]]
+        site = origin.site
+        site.active -= 1
+        origin.active -= 1
+        if response.failure in UNREACHABLE:
+            origin.health.missed(request.url.href, response.failure, request.sent_at, now)
+            if origin.health.down:
+                self._down.add(origin)
+        else:
+            origin.health.reached(request.sent_at)
+        if response.status in (429, 503):
+            site.pace.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now)
+        elif response.status:
+            site.pace.answered(response.status, request.sent_at, now)
+        self._failed_or_done(request, origin, response, now)
+        if site.queue and not site.called:
+            site.called = True
+            self._line.appendleft(site)
+        if origin.held and not origin.health.down and (origin.health.proven or not origin.active):
+            self._release(origin)
+
+    def _failed_or_done(self, request: Request, origin: Origin, response: Response, now: float) -> None:
+        request.tries += 1
+        passing = not response.final if response.failure else response.status in _RETRIED_STATUSES
+        if passing and request.tries <= self._retries and now >= origin.site.pace.closed_until:
+            self._at(now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin))
+        else:
+            self._end(request, origin, response)
+
+    def _end(self, request: Request, origin: Origin, response: Response) -> None:
+        self.open -= 1
+        origin.open -= 1
+        self._ended.append((request, response))
+
+    def _tend_down(self, now: float) -> None:
+        """Hold the requests of hosts that are down while there is other work, in case a probe finds them up."""
+        self._down = {origin for origin in self._down if origin.health.down and origin.open}
+        nothing_else = self.open == sum(origin.open for origin in self._down) and not self._ended
+        for origin in self._down:
+            if nothing_else:
+                held, origin.held = origin.held, []
+                for request in held:
+                    detail = _unasked(request, "gave up on the host")
+                    self._end(request, origin, Response(failure=origin.health.down, detail=detail))
+            elif origin.held and now >= origin.health.probe_at and not origin.site.queue:
+                self._enqueue(origin.held.pop(), origin)
+
+    def _tidy(self, now: float) -> None:
+        """Forget idle hosts and sites, so that memory does not grow with the length of the run."""
+        self._tidy_at = now + _TIDY_EVERY
+        self._address_turns = {address: turn for address, turn in self._address_turns.items() if turn > now}
+        self._origins = {
+            key: origin
+            for key, origin in self._origins.items()
+            if origin.open or origin.health.down or now < max(origin.known_until, origin.site.pace.closed_until)
+        }
+        used = {origin.site for origin in self._origins.values()}
+        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.pace.turn}
+
+
+def _unasked(request: Request, reason: str) -> str:
+    return reason if request.tries else f"not asked: {reason}"

@@ -1,0 +1,69 @@
+"""What the settings mean for one site or host: its limits, its headers and its proxy."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from linktrail.errors import InputError
+from linktrail.net.client import Route
+from linktrail.net.pace import ADDRESS_RATE, SHORTENER, SITE, Limits
+from linktrail.net.proxies import Proxies
+from linktrail.settings import NetSettings
+from linktrail.urls.parse import Url, parse_link
+from linktrail.urls.sites import host_named, is_within, site_of
+
+S = TypeVar("S", bound=NetSettings)
+SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "x-api-key")
+_ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
+
+
+def is_secret(header: str) -> bool:
+    return header.partition(":")[0].lower() in SECRET_HEADERS
+
+
+def with_header_site(settings: S, links: Iterable[str]) -> S:
+    """The settings, with the site that gets the secret headers filled in where all links are on one."""
+    if settings.header_site or not any(map(is_secret, settings.header)):
+        return settings
+    sites = {site_of(url.host) for url in map(parse_link, links) if url}
+    if len(sites) > 1:
+        raise InputError(
+            f"An Authorization or Cookie header would go to {len(sites):,} sites. Name its own with --header-site."
+        )
+    return replace(settings, header_site=sites.pop()) if sites else settings
+
+
+class Manners:
+    def __init__(self, settings: NetSettings, usual: Limits = SITE) -> None:
+        self._settings, self._usual = settings, usual
+        self._proxies = Proxies(settings.proxy)
+        self._site_rates = {
+            site_of(host_named(site, "--site-rate")): float(rate)
+            for site, rate in dict(settings.site_rate).items()  # type: ignore[arg-type]
+        }
+        own = {line.partition(":")[0].lower() for line in settings.header}
+        standard = [f"User-Agent: {settings.user_agent}", _ACCEPT]
+        lines = [*(line for line in standard if line.partition(":")[0].lower() not in own), *settings.header]
+        self._all_headers = [line.encode() for line in lines]
+        self._open_headers = [line.encode() for line in lines if not is_secret(line)]
+        secret_site = settings.header_site if self._all_headers != self._open_headers else None
+        self._secret_hosts = [host_named(secret_site, "--header-site")] if secret_site else []
+
+    def limits(self, site: str, shortener: bool) -> Limits:
+        limits = SHORTENER if shortener else self._usual
+        connections = self._settings.per_site or limits.connections
+        rate = self._site_rates.get(site, self._settings.rate)
+        if rate is None:
+            return limits._replace(connections=connections)
+        return Limits(connections, rate or math.inf, rate or math.inf)
+
+    def address_rate(self, limits: Limits) -> float:
+        return max(ADDRESS_RATE, limits.ceiling)
+
+    def sends_secrets(self, url: Url) -> bool:
+        return "@" in url.authority or (bool(self._secret_hosts) and is_within(url.host, self._secret_hosts))
+
+    def route(self, url: Url) -> Route:
+        headers = self._all_headers if is_within(url.host, self._secret_hosts) else self._open_headers
+        return Route(headers, self._proxies.for_host(url.scheme, url.host))

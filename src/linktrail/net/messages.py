@@ -1,0 +1,64 @@
+"""Requests as the engine takes them, and responses as it gives them back."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC
+from typing import IO, Any
+
+from linktrail.urls.parse import Url
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    url: Url
+    method: str = "GET"
+    cookies: tuple[bytes, ...] = ()  # as libcurl lists them: Netscape lines
+    tag: Any = None  # the caller's own
+    tries: int = 0
+    sent_at: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class Response:
+    """An answer, or with `failure` set, the lack of one."""
+
+    status: int = 0
+    head: bytes = b""  # the status line and headers as sent, less any 1xx blocks and trailers
+    folded: bytes = b""  # the same in lower case
+    body: IO[bytes] | None = None
+    cut: str = ""  # why the body is not whole: length, time or disconnect
+    cookies: tuple[bytes, ...] = ()  # all of the chain's cookies, if this answer set any
+    failure: str = ""
+    detail: str = ""
+    final: bool = False  # the failure would only repeat
+
+    def header(self, name: bytes) -> bytes | None:
+        """The first value of a header, whose name is given in lower case."""
+        start = self.folded.find(b"\n%b:" % name)
+        return None if start < 0 else self.head[start + len(name) + 2 : self.head.find(b"\n", start + 1)].strip()
+
+    def headers(self, name: bytes) -> Iterator[bytes]:
+        for match in re.finditer(rb"\n%b:([^\n]*)" % name, self.head, re.IGNORECASE):
+            yield match[1].strip()
+
+    def retry_after(self) -> float | None:
+        """Seconds to stay away. A date is set against the server's own clock, since ours may differ."""
+        value = self.header(b"retry-after")
+        if value and re.fullmatch(rb"\d+(\.\d*)?", value):
+            return float(value)
+        until = _moment(value)
+        return None if until is None else max(0.0, until - (_moment(self.header(b"date")) or time.time()))
+
+
+def _moment(value: bytes | None) -> float | None:
+    if not value:
+        return None
+    from email.utils import parsedate_to_datetime
+
+    try:
+        moment = parsedate_to_datetime(value.decode("latin-1"))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

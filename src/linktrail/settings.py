@@ -1,0 +1,199 @@
+"""Every option, with its default, its check and its help. Commands and library calls both read them here."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from os import PathLike
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from linktrail.errors import InputError
+
+VERSION = "0.1.0"
+StrPath = str | PathLike[str]
+T = TypeVar("T")
+S = TypeVar("S")
+R = TypeVar("R")
+P = ParamSpec("P")
+
+
+def option(
+    default: T,
+    help: str,
+    metavar: str = "",
+    parse: Callable[[Any], Any] | None = None,
+    short: str = "",
+    shown: str = "",
+) -> T:
+    """Declare an option. A default of False makes a flag, and a tuple one that may be repeated."""
+    about = {"help": help, "metavar": metavar, "parse": parse, "short": short, "shown": shown}
+    return field(default=default, metadata=about)
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def number(least: float, most: float = 1e9, units: Mapping[str, float] | None = None) -> Callable[[Any], float]:
+    """Make a reader of numbers in a range, which may end in one of the units."""
+
+    def parse(value: Any) -> float:
+        digits, unit = str(value).strip().lower(), ""
+        if units and (match := re.fullmatch(r"([\d.]+) ?([a-z]+)", digits)) and match[2] in units:
+            digits, unit = match.groups()
+        try:
+            amount = float(digits) * (units or {}).get(unit, 1)
+        except ValueError:
+            amount = math.nan
+        if not least <= amount <= most:
+            ending = f", which may end in {', '.join(units)}" if units else ""
+            raise ValueError(f"a number from {least:,} to {most:,.0f}{ending}")
+        return amount
+
+    return parse
+
+
+def whole(least: int, most: int = 10**9) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not (str(value).isdecimal() and least <= int(value) <= most):
+            raise ValueError(f"a whole number from {least:,} to {most:,}")
+        return int(value)
+
+    return parse
+
+
+def _site_rates(value: Mapping[str, float] | Sequence[str]) -> dict[str, float]:
+    pairs = value.items() if isinstance(value, Mapping) else (item.partition("=")[::2] for item in value)
+    try:
+        return {site.strip(): number(0)(rate) for site, rate in pairs}
+    except ValueError:
+        raise ValueError("SITE=RATE, such as example.org=0.5") from None
+
+
+def _header_value(value: str) -> str:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
+        raise ValueError("one line of text")
+    return value
+
+
+def _headers(lines: Sequence[str]) -> tuple[str, ...]:
+    if not all(re.match(r"[\w!#$%&'*+.^`|~-]+:", _header_value(line), re.ASCII) for line in lines):
+        raise ValueError("'Name: value'")
+    return tuple(lines)
+
+
+seconds = number(0.001, 10**6, {"s": 1, "m": 60, "h": 3600})
+days = number(0, 10**6, {"s": 1 / 86400, "m": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "y": 365})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Checks its fields, and turns their spellings ("2h") into values."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = given = getattr(self, each.name)
+            if isinstance(each.default, tuple) and isinstance(value, str | PathLike):
+                value = (value,)
+            if each.metadata["parse"] and value is not None:
+                try:
+                    value = each.metadata["parse"](value)
+                except ValueError as error:
+                    shown = ", ".join(map(repr, given)) if isinstance(given, tuple) else repr(given)
+                    raise InputError(f"{flag_name(each.name)} takes {error}, not {shown}.") from None
+            object.__setattr__(self, each.name, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings(Settings):
+    column: str | None = option(None, "The column to read. Default: the obvious one.", "NAME", short="-c")
+    encoding: str | None = option(None, "The input's encoding, such as cp1252. Default: detected.", "NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteSettings(Settings):
+    output: str | None = option(None, "The file to write, in the format of its extension.", "FILE", short="-o")
+    format: str | None = option(None, "csv, tsv, json, jsonl, parquet, xlsx or table.", "NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSettings(Settings):
+    rules: Sequence[StrPath] = option((), "A TOML file of your own rules, added to the built-in ones.", "FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteSettings(RuleSettings):
+    site: Sequence[str] = option((), "Take only links to this site or host.", "SITE")
+    exclude_site: Sequence[str] = option((), "Leave out links to this site or host.", "SITE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(SiteSettings):
+    by: str = option("url", "What to count: url, domain, host, video, canonical or any column.", "WHAT")
+    top: int = option(20, "How many rows to give; 0 is all.", "N", whole(0))
+    no_reposts: bool = option(False, "Leave out reposts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetSettings(RuleSettings):
+    concurrency: int = option(512, "Requests under way at once, in all.", "N", whole(1, 10_000))
+    per_site: int | None = option(None, "Connections to one site. Default: by kind of site.", "N", whole(1, 10_000))
+    rate: float | None = option(
+        None, "Requests a second to one site; 0 is no limit. Default: adaptive.", "R", number(0)
+    )
+    site_rate: Mapping[str, float] | Sequence[str] = option((), "The rate for one site.", "SITE=R", _site_rates)
+    timeout: float = option(30, "The longest that a request may take.", "SECONDS", seconds)
+    retries: int = option(2, "Further tries after a failure that may pass.", "N", whole(0, 100))
+    max_redirects: int = option(20, "The longest chain to follow.", "N", whole(0, 1000))
+    user_agent: str = option(f"linktrail/{VERSION}", "How to introduce ourselves.", "TEXT", _header_value)
+    header: Sequence[str] = option((), "A header to send.", "'NAME: VALUE'", _headers)
+    header_site: str | None = option(None, "The one site that gets an Authorization or Cookie header.", "SITE")
+    proxy: str | None = option(None, "A proxy for all requests. Default: the usual variables.", "URL")
+    allow_network: Sequence[str] = option((), "A range of non-public addresses that may be contacted.", "CIDR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CacheSettings(Settings):
+    cache: StrPath | None = option(None, "The cache file. Default: one in your data folder.", "FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResolveSettings(CacheSettings, NetSettings):
+    no_cache: bool = option(False, "Neither read nor write the cache.")
+    max_age: float = option(30, "How long a cached answer lasts, in days or as 12h, 2w, 1y.", "AGE", days)
+    refresh: bool = option(False, "Ask again, whatever the cache holds.")
+    offline: bool = option(False, "Ask nothing: repeat the last results from the cache.")
+    head: bool = option(False, "Use HEAD where it works: less traffic, but no titles or in-page redirects.")
+    only_shortened: bool = option(False, "Ask shorteners only, and stop at the first other URL.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.offline and (self.refresh or self.no_cache):
+            raise InputError("--offline answers from the cache, so it cannot go with --refresh or --no-cache.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings(CacheSettings, RuleSettings):
+    all: bool = option(False, "Export the whole cache.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PruneSettings(CacheSettings):
+    max_age: float = option(
+        ResolveSettings.max_age, "Remove what is older than this, in days or as 2w, 1y.", "AGE", days
+    )
+
+
+def keywords(settings: Callable[P, S]) -> Callable[[Callable[[T, S], R]], Callable[Concatenate[T, P], R]]:
+    """Let a function of (subject, settings) take the settings as keywords, typed as their fields are."""
+
+    def decorate(function: Callable[[T, S], R]) -> Callable[Concatenate[T, P], R]:
+        @wraps(function)
+        def call(subject: T, /, *args: P.args, **options: P.kwargs) -> R:
+            return function(subject, settings(*args, **options))
+
+        del call.__wrapped__  # or help() would show the inner signature
+        return call
+
+    return decorate

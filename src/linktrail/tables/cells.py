@@ -1,0 +1,57 @@
+"""Cells as CSV or TSV text, made in Python for our own columns and in SQL for the input's."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# What a spreadsheet would run. A mention or a negative number, with no call or DDE pipe, is left alone.
+# This is read by both Python and RE2.
+_FORMULA = r"(?s)^[\t\r\n ]*(?:=|[-+@](?:.*?[A-Za-z0-9_.]\(|[^|]*\|(?:'|.*![A-Za-z0-9_'])))"
+_FORMULA_STARTS = "=+-@\t\r\n "
+_is_formula = re.compile(_FORMULA).match
+_has_hazard = re.compile(r'["\r\n]|\0[-=+@\t ]').search
+
+
+def literal(text: str) -> str:
+    """Text as an SQL string."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Dialect(NamedTuple):
+    separator: str = ","
+    guarded: bool = False  # a spreadsheet may open it
+
+    def cell(self, text: str) -> str:
+        if self.guarded and text[:1] in _FORMULA_STARTS and _is_formula(text):
+            text = "'" + text
+        if self.separator in text or '"' in text or "\n" in text or "\r" in text:
+            return '"' + text.replace('"', '""') + '"'
+        return text
+
+    def join(self, cells: Sequence[str]) -> bytes:
+        line = "\0".join(cells)
+        if self.separator in line or line.count("\0") >= len(cells) or _has_hazard("\0" + line):
+            return self.separator.join(map(self.cell, cells)).encode(errors="replace")
+        return line.replace("\0", self.separator).encode(errors="replace")
+
+    def sql(self, columns: Sequence[str]) -> str:
+        """An SQL expression that gives what `join` would."""
+        return f"encode(concat_ws({literal(self.separator)}, {', '.join(map(self._cell_sql, columns))}))"
+
+    def _cell_sql(self, column: str) -> str:
+        def quoted(text: str) -> str:
+            needed = " OR ".join(f"contains({column}, {literal(each)})" for each in (self.separator, '"', "\n", "\r"))
+            return f"""CASE WHEN {needed} THEN '"' || replace({text}, '"', '""') || '"' ELSE {text} END"""
+
+        # The comparison of first letters is nearly free, and spares most cells the pattern.
+        starts = f"({column} < '!' OR ({column} >= '+' AND {column} < '.') OR ({column} >= '=' AND {column} < 'A'))"
+        guard = f"WHEN {starts} AND regexp_matches({column}, {literal(_FORMULA)}) THEN " + quoted(f"('''' || {column})")
+        return f"CASE WHEN {column} IS NULL THEN '' {guard if self.guarded else ''} ELSE {quoted(column)} END"
+
+
+PLAIN = Dialect()
+
+
+def unguarded(cell: str) -> str:
+    """A cell that we wrote, less the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell

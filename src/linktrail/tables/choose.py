@@ -1,0 +1,80 @@
+"""Taking the obvious column, or saying why there is none."""
+
+from collections.abc import Sequence
+
+from linktrail.errors import InputError
+from linktrail.tables import names
+from linktrail.tables.layout import is_link
+from linktrail.tables.table import Table
+from linktrail.urls.find import find_links
+
+_NO_SHARES = ("avatar", "image", "profile", "permalink", "source", "thumb", "client", "photo", "media")
+
+
+def _holds_urls(table: Table, cell: str) -> bool:
+    values = table.sample(cell)
+    return bool(values) and 2 * sum(map(is_link, values)) >= len(values)
+
+
+def _only(table: Table, candidates: Sequence[int], what: str) -> str:
+    if len(candidates) > 1:
+        choices = table.listing([table.columns[at] for at in candidates])
+        raise InputError(f"{table.name} has more than one column of {what}: {choices}. Name one with -c.")
+    return table.cells[candidates[0]]
+
+
+def link_column(table: Table, chosen: str | None, *, resolved_first: bool = False) -> str:
+    """`longurl` where asked for, else a column of URLs with a usual name, else a first column of URLs."""
+    if chosen:
+        return table.require(chosen)
+    if resolved_first and (cell := table.find("longurl")):
+        return cell
+    if len(table.cells) == 1 and (not table.rows or table.usual(names.LINK)):
+        return table.cells[0]
+    for rank in names.LINK:
+        if named := [at for at in names.best(table.columns, [rank]) if _holds_urls(table, table.cells[at])]:
+            return _only(table, named, "links")
+    if _holds_urls(table, table.cells[0]):
+        return table.cells[0]
+    if cell := table.usual(names.LINK):
+        return cell
+    others = [
+        at for at, cell in enumerate(table.cells[:100]) if _may_share(table.columns[at]) and _holds_urls(table, cell)
+    ]
+    if others and not table.usual(names.TEXT):
+        return _only(table, others, "links")
+    raise InputError(
+        f"{table.name} has no obvious column of links among: {table.listing()}."
+        " Name one with -c, or if it holds posts, run `linktrail extract` first."
+    )
+
+
+def _may_share(column: str) -> bool:
+    return not any(word in names.fold(column) for word in _NO_SHARES)
+
+
+def text_column(table: Table, chosen: str | None) -> str:
+    """A column with a usual name for a post's text, else the one column that holds links."""
+    if chosen:
+        return table.require(chosen)
+    if len(table.cells) == 1 or not table.rows:
+        return table.cells[0]
+    named = names.best(table.columns, names.TEXT[:2])
+    if len(named) == 1:
+        return table.cells[named[0]]
+    candidates = named or [at for at, column in enumerate(table.columns[:100]) if _may_share(column)]
+    samples = {at: table.sample(table.cells[at]) for at in candidates}
+    linking = [at for at in candidates if any(map(find_links, samples[at]))]
+    prose = [at for at in linking if not all(map(is_link, samples[at]))]
+    if found := prose or names.best(table.columns, names.TEXT) or linking:
+        return _only(table, found, "text with links")
+    raise InputError(f"{table.name} has no obvious column of text among: {table.listing()}. Name one with -c.")
+
+
+def destination_sql(table: Table, chosen: str | None) -> str:
+    """The link that each row stands for. A removed article is not the home page that it now leads to."""
+    link = link_column(table, chosen, resolved_first=True)
+    outcome, shared = table.find("outcome"), table.find("shared_url")
+    if link == table.find("longurl") and outcome and shared:
+        link = f"CASE WHEN lower({outcome}) = 'moved_to_home' THEN {shared} ELSE {link} END"
+    return f"coalesce({link}, '')"

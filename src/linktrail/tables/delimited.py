@@ -1,0 +1,89 @@
+"""CSV, TSV and bare lists. A sound file is scanned where it lies, and any other is mended first."""
+
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from linktrail.errors import InputError
+from linktrail.files import BLOCK, Source
+from linktrail.model import counted
+from linktrail.tables.cells import literal
+from linktrail.tables.layout import SAMPLE_LINES, Layout, find_layout
+from linktrail.tables.mend import Mender
+from linktrail.tables.table import Part, Remarks, check_width, staged
+from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
+
+_BLANKS = literal(" \t\r\n")
+
+
+def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Part:
+    lines = list(islice(source.lines(), SAMPLE_LINES))
+    if lines and 20 * lines[0].count("\0") > len(lines[0]):
+        raise InputError(f"{source.name} is not a table or text. Save it as CSV, or name its encoding with --encoding.")
+    layout = find_layout(lines, source.suffix)
+    check_width(layout.columns, source.name)
+    if layout.separator is None:
+        return staged(workspace, layout.columns, ([line.rstrip("\r\n")] for line in _body(source, layout, remarks)))
+    if part := _read_strictly(source, layout, layout.separator, workspace):
+        return part
+    mender = Mender(layout.columns, layout.separator)
+    mender.learn(islice(source.lines(), layout.skip, None))
+    rows = mender.rows(_body(source, layout, remarks), layout.skip + 1)
+    part = staged(workspace, layout.columns, (row for row in rows if row != layout.columns))
+    if mender.mended:
+        remarks.notes.append(f"{source.name}: mended {counted(mender.mended, 'row')} with stray quotes or separators.")
+    remarks.skipped(source.name, mender.unread, "more cells than the header has")
+    return part
+
+
+def _body(source: Source, layout: Layout, remarks: Remarks) -> Iterator[str]:
+    spoilt = 0
+    for line in islice(source.lines(), layout.skip, None):
+        spoilt += "\ufffd" in line
+        yield line
+    if spoilt:
+        remarks.notes.append(
+            f"{source.name}: in {counted(spoilt, 'line')}, \ufffd stands for bytes that are not {source.encoding}."
+            " If the file has another encoding, name it with --encoding."
+        )
+
+
+def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Workspace) -> Part | None:
+    """The file as it stands, unless DuckDB refuses it or a quoted cell may hold rows of its own."""
+    in_place = source.is_utf8 and not source.packed and layout.skip <= 1
+    path = source.path if in_place else _as_utf8(source, layout.skip, workspace.scratch())
+    if path is None:
+        return None
+    width = len(layout.columns)
+    cells = [f"c{at}" for at in range(width)]
+    scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1)
+    filled = " OR ".join(f"({cell} >= '!' OR trim({cell}, {_BLANKS}) != '')" for cell in cells)
+    header = " AND ".join(f"{cell} = {literal(name)}" for cell, name in zip(cells, layout.columns, strict=True))
+    is_row = f"coalesce({filled}, false) AND NOT coalesce({header}, false)"
+    swallows = " OR ".join(
+        f"((contains({cell}, chr(10)) OR contains({cell}, chr(13)))"
+        f" AND strlen({cell}) - strlen(replace({cell}, {literal(separator)}, '')) >= {max(width - 1, 1)})"
+        for cell in cells
+    )
+    try:
+        [(lines, rows, doubtful)] = workspace.rows(
+            f"SELECT count(*), count(*) FILTER ({is_row}), count(*) FILTER ({swallows}) FROM {scan}"
+        )
+    except UnreadableError:
+        return None
+    if doubtful:
+        return None
+    return Part(layout.columns, scan if rows == lines else f"(SELECT * FROM {scan} WHERE {is_row})", rows)
+
+
+def _as_utf8(source: Source, skip: int, path: Path) -> Path | None:
+    """A copy of the rows in UTF-8, or None if some bytes do not fit the encoding."""
+    with source.text(errors="strict") as text, path.open("w", encoding="utf-8", newline="") as copy:
+        try:
+            for _ in range(skip):
+                text.readline()
+            shutil.copyfileobj(text, copy, BLOCK)
+        except UnicodeError:
+            return None
+    return path

@@ -1,0 +1,124 @@
+"""The formats that are made from a finished spool of CSV."""
+
+import csv
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from linktrail.errors import InputError
+from linktrail.files import MAX_LINE
+from linktrail.model import counted
+from linktrail.tables.cells import literal
+from linktrail.tables.workspace import Workspace, csv_sql
+from linktrail.terminal import aligned
+
+SHEET_ROWS = 1_048_575
+SHEET_CELL = 32_767
+_SHOWN_ROWS = 1000
+_SQL_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
+
+
+@dataclass
+class Spool:
+    path: Path
+    columns: Sequence[str]
+    kinds: Sequence[type]
+    workspace: Workspace
+
+    def texts(self) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        with self.path.open(encoding="utf-8", newline="") as file:
+            yield from (row or [""] for row in islice(csv.reader(file), 1, None))
+
+    def values(self) -> Iterator[list[Any]]:
+        typed = [(at, kind) for at, kind in enumerate(self.kinds) if kind is not str]
+        for texts in self.texts():
+            row: list[Any] = texts
+            for at, kind in typed:
+                row[at] = None if not row[at] else row[at] == "true" if kind is bool else kind(row[at])
+            yield row
+
+    def objects(self) -> Iterator[bytes]:
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        return (encode(dict(zip(self.columns, row, strict=True))).encode() for row in self.values())
+
+
+def _json_lines(spool: Spool, file: IO[bytes]) -> None:
+    file.writelines(line + b"\n" for line in spool.objects())
+
+
+def _json(spool: Spool, file: IO[bytes]) -> None:
+    file.write(b"[")
+    file.writelines((b",\n" if at else b"\n") + line for at, line in enumerate(spool.objects()))
+    file.write(b"\n]\n")
+
+
+def _parquet(spool: Spool, file: IO[bytes]) -> None:
+    quoted = (name.replace('"', '""') for name in spool.columns)
+    cells = (
+        f'c{at}::{_SQL_TYPES[kind]} AS "{name}"'
+        for at, (name, kind) in enumerate(zip(quoted, spool.kinds, strict=True))
+    )
+    path, scan = spool.workspace.scratch(), csv_sql(spool.path, len(spool.columns), header=True)
+    spool.workspace.rows(f"COPY (SELECT {', '.join(cells)} FROM {scan}) TO {literal(str(path))} (FORMAT parquet)")
+    with path.open("rb") as made:
+        shutil.copyfileobj(made, file)
+
+
+def check_sheet(rows: int) -> None:
+    if rows > SHEET_ROWS:
+        raise InputError(f"A sheet holds {SHEET_ROWS:,} rows, and this table has more. Write .csv or .parquet instead.")
+
+
+def _xlsx(spool: Spool, file: IO[bytes]) -> None:
+    import xlsxwriter
+
+    path = spool.workspace.scratch()
+    with xlsxwriter.Workbook(
+        str(path), {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
+    ) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        first = list(islice(spool.texts(), 100))
+        for at, name in enumerate(spool.columns):
+            sheet.set_column(at, at, min(60, 2 + max(len(row[at]) for row in [spool.columns, *first])))
+            sheet.write_string(0, at, name, bold)
+        writers = {
+            str: sheet.write_string,
+            int: sheet.write_number,
+            float: sheet.write_number,
+            bool: sheet.write_boolean,
+        }
+        for number, row in enumerate(spool.values(), 1):
+            check_sheet(number)
+            for at, value in enumerate(row):
+                if type(value) is str and value.startswith("<r>"):  # XlsxWriter would take it for markup
+                    sheet.write_rich_string(number, at, value[0], value[1], value[2:])
+                elif value not in ("", None) and writers[type(value)](number, at, value) == -2:
+                    raise InputError(
+                        f"Row {number:,} has a cell of over {SHEET_CELL:,} letters, too long for a sheet. Write .csv."
+                    )
+    with path.open("rb") as made:
+        shutil.copyfileobj(made, file)
+
+
+def _table(spool: Spool, file: IO[bytes]) -> None:
+    rows = spool.texts()
+    shown = list(islice(rows, _SHOWN_ROWS))
+    text = aligned(spool.columns, shown, [kind in (int, float) for kind in spool.kinds])
+    if rest := sum(1 for _ in rows):
+        text += f"… and {counted(rest, 'more row')}. Use -o FILE, or a pipe, to get them all.\n"
+    file.write(text.encode())
+
+
+CONVERTERS: dict[str, Callable[[Spool, IO[bytes]], None]] = {
+    "json": _json,
+    "jsonl": _json_lines,
+    "parquet": _parquet,
+    "xlsx": _xlsx,
+    "table": _table,
+}

@@ -1,0 +1,125 @@
+"""Finding a text file's separator and header from its first lines. Pure."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linktrail.tables import names
+from linktrail.urls.parse import parse_link
+
+SAMPLE_LINES = 200
+_SEPARATORS = ",\t;|"
+_TITLE_ROWS = 30
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.,:/ -]+")
+
+
+class Layout(NamedTuple):
+    columns: list[str]
+    separator: str | None  # None: each line is one cell, quotes and all
+    skip: int  # lines before the first row, the header's included
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    start: int
+    end: int
+
+
+def is_link(cell: str) -> bool:
+    """Whether a cell is one link and nothing else, sound or not."""
+    cell = cell.strip()
+    if cell[:8].lower().startswith(("http://", "https://")):
+        return len(cell.split()) == 1 or " " not in cell.partition("://")[2].partition("/")[0]
+    url = parse_link(cell) if " " not in cell and not _NUMBER.fullmatch(cell) else None
+    return url is not None and ("/" in cell or names.fold(url.host.rpartition(".")[2]) not in {*names.KNOWN, "name"})
+
+
+def _holds_link(cell: str) -> bool:
+    return "://" in cell or ("/" in cell and is_link(cell))
+
+
+def _rows(lines: Sequence[str], separator: str) -> list[Row]:
+    reader = csv.reader((line[:100_000] for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, start = [], 0
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                rows.append(Row(cells, start, reader.line_num))
+            start = reader.line_num
+    except csv.Error:
+        pass  # a cell too long for the csv module ends the sample
+    return rows
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
+    """Which row starts the table, below any titles, and whether that row is a header."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = max(Counter(filled).most_common(), key=lambda pair: pair[::-1])[0]
+    first_data = next(
+        (at for at, row in enumerate(rows) if filled[at] >= usual and any(map(_holds_link, row))), len(rows)
+    )
+    above = [at for at in range(min(first_data, _TITLE_ROWS)) if not any(map(_holds_link, rows[at]))]
+    known = {at: sum(names.fold(cell) in names.KNOWN for cell in rows[at]) for at in above}
+    if named := [at for at in above if known[at]]:
+        return max(named, key=lambda at: (min(filled[at], usual), known[at], -at)), True
+    start = next((at for at in range(len(rows)) if filled[at] >= usual), 0)
+    cells = [cell.strip() for cell in rows[start] if cell.strip()]
+    return start, not any(map(_holds_link, cells)) and not all(map(is_link, cells))
+
+
+def columns_for(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Names for a table that has no header."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    columns = [""] * width
+    for name, test in (("url", is_link), ("text", lambda cell: "://" in cell and not is_link(cell))):
+        hits = [sum(at < len(row) and test(row[at]) for row in rows) for at in range(width)]
+        if max(hits) * (2 if name == "url" else len(rows)) >= len(rows):
+            columns[hits.index(max(hits))] = name
+    return names.distinct(["text"] if columns == [""] else columns)
+
+
+def _try(lines: Sequence[str], separator: str, tabular: bool) -> tuple[tuple[float, ...], Layout]:
+    """The layout under one separator, and how convincing it is."""
+    rows = _rows(lines, separator) or [Row([""], 0, 0)]
+    at, has_header = find_header([row.cells for row in rows])
+    first, below = rows[at], [row.cells for row in rows[at + has_header :]]
+    width = len(first.cells)
+    fit = sum(len(cells) == width for cells in below) / len(below) if below else 1
+    known = has_header and any(names.fold(cell) in names.KNOWN for cell in first.cells)
+    # With no header to say so, commas in prose or in a list of URLs do not make a table.
+    plausible = known or (fit >= 0.9 and (separator == "\t" or len(below) > 1 or has_header))
+    if not known and not tabular and separator != "\t":
+        wordy = max(len(cell.split()) for cell in first.cells) > 3
+        plausible = plausible and has_header and not wordy and len(below) > 0
+    plausible = plausible or (tabular and has_header and fit >= 0.5)
+    layout = Layout(
+        names.distinct(first.cells) if has_header else columns_for(below),
+        separator,
+        first.end if has_header else first.start,
+    )
+    return (plausible and width > 1 and (fit > 0 or at == 0), known, fit, width), layout
+
+
+def find_layout(lines: Sequence[str], suffix: str) -> Layout:
+    tabular = suffix in (".csv", ".tsv", ".tab")
+    if lines and (declared := _SEP_LINE.fullmatch(lines[0])):
+        return _try(["", *lines[1:]], declared[1], tabular=True)[1]
+    score, layout = max((_try(lines, separator, tabular) for separator in _SEPARATORS), key=lambda tried: tried[0])
+    return layout if score[0] else _one_column(lines, tabular)
+
+
+def _one_column(lines: Sequence[str], tabular: bool) -> Layout:
+    rows = [(at, line.strip().strip('"')) for at, line in enumerate(lines) if line.strip(' \t\r\n,;"')]
+    cells = [cell for _, cell in rows]
+    first_link = next((at for at, cell in enumerate(cells) if _holds_link(cell) or is_link(cell)), len(cells))
+    above = rows[: min(first_link, _TITLE_ROWS)]
+    listed = 2 * sum(map(is_link, cells[first_link:])) > len(cells) - first_link
+    header = next((row for row in above if names.fold(row[1]) in names.KNOWN), None)
+    if header := header or (above[-1 if listed else 0] if above and tabular else None):
+        return Layout([header[1]], "\t" if listed and not tabular else ",", header[0] + 1)
+    # A list's comments are no rows.
+    skip = max((at + 1 for at, cell in above if cell.startswith("#")), default=0) if listed else 0
+    return Layout(["url" if listed or not rows else "text"], "," if tabular or listed else None, skip)

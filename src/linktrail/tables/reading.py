@@ -1,0 +1,69 @@
+"""Opening whatever a command was given as one table."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+from linktrail.errors import InputError
+from linktrail.files import Source
+from linktrail.settings import ReadSettings
+from linktrail.tables.delimited import read_delimited
+from linktrail.tables.layout import is_link
+from linktrail.tables.records import is_json, read_records, record_parts
+from linktrail.tables.table import Part, Remarks, Table, staged
+from linktrail.tables.workspace import Workspace
+
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".js",
+    ".parquet",
+    ".xlsx",
+    ".md",
+    ".html",
+    ".htm",
+)
+
+
+def is_link_argument(argument: str) -> bool:
+    """Whether an argument is a link, and not a file, present or mistyped."""
+    if "://" in argument:
+        return True
+    name = argument.lower().removesuffix(".gz").removesuffix(".zst")
+    return (
+        not name.endswith((*SUFFIXES[:-3], ".zip", ".xls")) and is_link(argument) and not Path(argument[:200]).exists()
+    )
+
+
+def expand(arguments: Sequence[str]) -> list[str]:
+    """Windows leaves wildcards to the program."""
+    return [
+        name
+        for argument in arguments
+        for name in ((not Path(argument).exists() and sorted(glob.glob(argument))) or [argument])  # noqa: PTH207
+    ]
+
+
+def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Table:
+    """Files, `-`, or if `links` are what is wanted, URLs."""
+    remarks, parts = Remarks(), []
+    given = [argument for argument in arguments if links and is_link_argument(argument)]
+    if given and len(given) < len(arguments):
+        raise InputError(f"{given[0]} is no file, and links cannot be given together with files.")
+    if given:
+        return Table(workspace, "The list of links", [staged(workspace, ["url"], ([link] for link in given))], remarks)
+    sources = [Source.named(name, workspace.scratch(), settings.encoding) for name in expand(arguments)]
+    for source in sources:
+        parts += _read(source, settings, workspace, remarks)
+    return Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, remarks)
+
+
+def _read(source: Source, settings: ReadSettings, workspace: Workspace, remarks: Remarks) -> list[Part]:
+    if is_json(source):
+        return record_parts(read_records(source, remarks), settings.column, workspace, source.name)
+    return [read_delimited(source, workspace, remarks)]

@@ -1,0 +1,83 @@
+"""Where rows go. A job always writes CSV or TSV text, and other formats are made from that at the end."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from linktrail.errors import InputError
+from linktrail.files import plain_suffix, whole_file
+from linktrail.settings import WriteSettings
+from linktrail.tables import formats
+from linktrail.tables.cells import PLAIN, Dialect
+from linktrail.tables.workspace import Workspace
+
+_DIALECTS = {"csv": Dialect(",", guarded=True), "tsv": Dialect("\t", guarded=True)}
+_BY_SUFFIX = {".ndjson": "jsonl", ".tab": "tsv", ".txt": "csv"}
+
+
+@dataclass
+class Sheet:
+    """An open table. `file` takes whole lines in the `dialect`."""
+
+    file: IO[bytes]
+    dialect: Dialect
+
+    def write_rows(self, rows: Iterable[Sequence[str]]) -> None:
+        self.file.writelines(self.dialect.join(row) + b"\n" for row in rows)
+
+
+class Output:
+    """Checked when made, so that a bad choice is refused before the work starts."""
+
+    def __init__(self, settings: WriteSettings, workspace: Workspace, inputs: Sequence[str] = ()) -> None:
+        self._workspace = workspace
+        self.path = None if settings.output in (None, "-") else Path(settings.output)
+        suffix = plain_suffix(self.path.name) if self.path else ""
+        usual = "table" if not self.path and sys.stdout.isatty() else "csv"
+        self.format = (settings.format or _BY_SUFFIX.get(suffix) or suffix[1:] or usual).lower()
+        if self.format not in (*_DIALECTS, *formats.CONVERTERS):
+            known = ", ".join((*_DIALECTS, *formats.CONVERTERS))
+            raise InputError(f"There is no format {self.format!r}. Use an extension or a --format from: {known}.")
+        if self.format in ("xlsx", "parquet") and not self.path and sys.stdout.isatty():
+            raise InputError(f"A terminal cannot show {self.format}. Name a file with -o.")
+        if self.path and self.path.is_file() and any(_same_file(self.path, name) for name in inputs):
+            raise InputError(f"{self.path} is also the input, and would be lost. Give the output another name.")
+        self.dialect = _DIALECTS.get(self.format, PLAIN)
+
+    def check_room(self, rows: int) -> None:
+        if self.format == "xlsx":
+            formats.check_sheet(rows)
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[bytes]]:
+        if self.path:
+            with whole_file(self.path) as file:
+                yield file
+        else:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+
+    @contextmanager
+    def open(self, columns: Sequence[str], types: Mapping[str, type] | None = None) -> Iterator[Sheet]:
+        """`types` names our own columns that are numbers or flags. All others stay text."""
+        with self.stream() as file:
+            if self.format in _DIALECTS:
+                file.write(self.dialect.join(columns) + b"\n")
+                yield Sheet(file, self.dialect)
+                return
+            spool = self._workspace.scratch()
+            with spool.open("wb") as lines:
+                lines.write(b",".join([b"c"] * len(columns)) + b"\n")
+                yield Sheet(lines, PLAIN)
+            kinds = [(types or {}).get(column, str) for column in columns]
+            formats.CONVERTERS[self.format](formats.Spool(spool, columns, kinds, self._workspace), file)
+
+
+def _same_file(path: Path, name: str) -> bool:
+    try:
+        return path.samefile(name)
+    except (OSError, ValueError):
+        return False

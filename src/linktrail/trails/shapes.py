@@ -1,0 +1,25 @@
+"""What a URL looks like: a home page, an article or a short link."""
+
+import re
+
+from linktrail.urls.parse import Url
+
+_LANGUAGE = r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)"
+_HOME = re.compile(
+    rf"{_LANGUAGE}{{0,2}}(?:/(?:index|default|home|homepage|main|start|welcome)(?:\.\w{{3,5}})?)?/?", re.IGNORECASE
+)
+_CODE = re.compile(r"/[\w-]{1,12}", re.ASCII)
+# Parameters that a home page may carry, and still be the home page.
+_IDLE_QUERY = re.compile(
+    r"(?:(?:lang|hl|locale|ref|from|source|src|domain|d|error|err|redirect\w*|\w*404\w*)(?:=[^&]*)?(?:&|$))*"
+)
+
+
+def is_home(url: Url) -> bool:
+    """Whether a URL, already without trackers, is a site's front page."""
+    route = url.fragment.lstrip("!").startswith("/") and len(url.fragment) > 2
+    return bool(_HOME.fullmatch(url.path) and _IDLE_QUERY.fullmatch(url.query)) and not route
+
+
+def looks_short(url: Url) -> bool:
+    return not url.query and _CODE.fullmatch(url.path) is not None

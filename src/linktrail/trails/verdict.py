@@ -1,0 +1,113 @@
+"""Judging a walked chain: its outcome, its destination, and the row that tells of it."""
+
+import time
+from functools import lru_cache
+
+from linktrail.model import Answer, Outcome, Resolved
+from linktrail.trails.chain import Step, Trail
+from linktrail.trails.shapes import is_home, looks_short
+from linktrail.urls.clean import drop_trackers
+from linktrail.urls.parse import parse
+from linktrail.urls.rules import Rules
+
+_GONE = (404, 410)
+
+
+def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
+    steps = trail.steps
+    if not steps:
+        return Resolved(link, link.strip(), trail.outcome or Outcome.INVALID_URL)
+    last = steps[-1]
+    answers = [step.answer for step in steps if step.answer]
+    outcome = trail.outcome or outcome_of(last)
+    longurl, shared, destination = last.url, _shared(steps), last
+    if outcome is Outcome.HTTP_ERROR and last.short and answers[-1].status in _GONE:
+        outcome = Outcome.DEAD_SHORT_LINK
+    elif len(steps) > 1 and outcome in (Outcome.OK, Outcome.HTTP_ERROR):
+        if forgotten := _sent_to_own_site(steps, shared):
+            outcome, shared, destination, longurl = Outcome.DEAD_SHORT_LINK, forgotten, forgotten, forgotten.url
+        elif shared is not last and _is_home(last) and not _is_home(shared):
+            outcome, destination = Outcome.MOVED_TO_HOME, shared
+    page = answers[-1] if outcome is Outcome.OK else Answer()
+    return Resolved(
+        link,
+        trail.beyond or longurl.href,
+        outcome,
+        (last.answer and last.answer.status) or None,
+        len(answers) - (last.answer is not None and not trail.beyond),
+        describe(trail),
+        trail.beyond if trail.beyond and shared.short else shared.url.href,
+        "" if trail.beyond else drop_trackers(destination.url, destination.host).href,
+        "" if trail.beyond else destination.host.site,
+        page.title,
+        page.canonical and _canonical(page.canonical, last, rules),
+        timestamp(int(max([answer.checked_at for answer in answers], default=0))),
+    )
+
+
+def outcome_of(last: Step) -> Outcome:
+    """The outcome that a chain's last answer gives by itself."""
+    if last.answer is None:
+        return Outcome.NOT_CHECKED
+    if last.answer.failure:
+        return Outcome(last.answer.failure)
+    if last.answer.status == 429:
+        return Outcome.RATE_LIMITED
+    return Outcome.OK if last.answer.status < 400 else Outcome.HTTP_ERROR
+
+
+def _shared(steps: list[Step]) -> Step:
+    """The first step past the wrappers and shorteners, listed or not."""
+    for at, step in enumerate(steps[:-1]):
+        if step.answer and not step.short and not _acts_short(step, steps[at + 1 :]):
+            return step
+    return steps[-1]
+
+
+def _acts_short(step: Step, later: list[Step]) -> bool:
+    if not looks_short(step.url):
+        return False
+    onward = next((each for each in later if each.url.path != step.url.path), None)  # past http to https
+    return onward is not None and onward.host.site != step.host.site and later[-1].host.site != step.host.site
+
+
+def _sent_to_own_site(steps: list[Step], shared: Step) -> Step | None:
+    """The short link that its shortener answered with its own home or error page."""
+    last = steps[-1]
+    if last.host.shortener is None or last.host.shortener.pattern or (last.short and last.url.path != "/404"):
+        return None
+    before = [step for step in steps[: steps.index(shared) + (shared is not last)] if step.short]
+    same_firm = before and before[-1].host.site.replace(".", "")[:4] == last.host.site.replace(".", "")[:4]
+    return before[-1] if same_firm else None
+
+
+def _is_home(step: Step) -> bool:
+    return len(step.url.path) < 32 and is_home(drop_trackers(step.url, step.host))
+
+
+def _canonical(named: str, page: Step, rules: Rules) -> str:
+    """Many sites call their home page the canonical of every page, which would merge them all."""
+    url = parse(named)
+    if not url or (is_home(drop_trackers(url, rules.host(url.host))) and not _is_home(page)):
+        return ""
+    return url.href
+
+
+def describe(trail: Trail) -> str:
+    """Each URL, with its status and how it was left."""
+    parts = []
+    for step in trail.steps:
+        answer = step.answer
+        if answer is None:
+            note = "not asked" if step is trail.steps[-1] else "wrapper"
+        elif answer.failure:
+            note = f"{answer.failure}: {answer.detail}" if answer.detail else answer.failure
+        else:
+            note = str(answer.status) if answer.via in ("", "location") else f"{answer.status} {answer.via}"
+        parts.append(f"{step.url.href} [{note}]")
+    return " -> ".join([*parts, trail.beyond] if trail.beyond else parts)
+
+
+@lru_cache(maxsize=1024)
+def timestamp(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else ""

@@ -1,0 +1,1 @@
+"""Links as text: parsing, finding, unwrapping and cleaning. Nothing here touches the network."""

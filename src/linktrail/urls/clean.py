@@ -1,0 +1,108 @@
+"""Two strengths of cleaning: `clean_url` still opens the same page, and `url_key` is only for counting."""
+
+import re
+import string
+
+from linktrail.model import Cleaned
+from linktrail.urls.parse import Url, is_cut, parse_link
+from linktrail.urls.rules import Host, Item, Rules
+from linktrail.urls.unwrap import unwrap
+
+_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_ROUTE = re.compile(r"!.|/.|(?!:~:)[^/=]+[/=]")  # a fragment that picks the page, not a place in it
+_new = tuple.__new__
+
+
+def is_short(url: Url, host: Host) -> bool:
+    """Whether this is a link of a known shortener, and not its home page."""
+    if host.shortener is None or (url.path == "/" and not url.query):
+        return False
+    return not host.shortener.pattern or re.match(host.shortener.pattern, url.target) is not None
+
+
+def _without_trackers(query: str, host: Host) -> str:
+    kept = []
+    pairs = query.split("&")
+    for pair in pairs:
+        name = pair.partition("=")[0].lower().removeprefix("amp;")
+        # With `;` or `?` in it, the value may hold further parameters that matter.
+        if not (name in host.trackers or name.startswith(host.tracker_prefixes)) or _hides_more(pair, host):
+            kept.append(pair)
+    return query if len(kept) == len(pairs) else "&".join(filter(None, kept))
+
+
+def _hides_more(pair: str, host: Host) -> bool:
+    if pair.count("=") == 1:
+        return False
+    return any(_without_trackers(name, host) for name in re.findall(r"[;?]([^;?=]++)=", pair.partition("=")[2]))
+
+
+def drop_trackers(url: Url, host: Host) -> Url:
+    href, scheme, authority, name, path, query, fragment = url
+    kept_query = query and _without_trackers(query, host)
+    kept_fragment = _without_trackers(fragment, host) if "=" in fragment else fragment
+    if kept_query is query and kept_fragment is fragment:
+        return url
+    href = f"{scheme}://{authority}{path}{kept_query and '?'}{kept_query}{kept_fragment and '#'}{kept_fragment}"
+    return _new(Url, (href, scheme, authority, name, path, kept_query, kept_fragment))
+
+
+def find_item(url: Url, host: Host) -> tuple[Item, str, str] | None:
+    """The post or video that a platform's URL shows: its kind, its id and its one spelling."""
+    for platform in host.platforms:
+        for item in platform.items:
+            if match := re.match(item.pattern, url.target):
+                parts = [part.lower() if item.lower else part for part in match.groups("")]
+                return item, "/".join(parts), item.url.format(*parts)
+    return None
+
+
+def _normal_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
+
+
+def _key(url: Url, host: Host) -> str:
+    _, _, authority, name, path, query, fragment = url
+    rest = path.removesuffix("/")
+    if "&" in query:  # the values of a repeated name keep their order, which can matter
+        query = "&".join(sorted(filter(None, query.split("&")), key=lambda pair: pair.partition("=")[0]))
+    if query:
+        rest = f"{rest}?{query}"
+    if fragment and _ROUTE.match(fragment):
+        rest = f"{rest}#{fragment}"
+    if "%" in rest:
+        rest = _ESCAPE.sub(_normal_escape, rest)
+    return f"{host.bare}{rest}" if authority == name else f"{host.bare}{authority.rpartition(name)[2]}{rest}"
+
+
+def clean_url(url: Url, rules: Rules) -> tuple[Url, Host]:
+    """The URL unwrapped and without trackers, and the rules of the host that it then has."""
+    host = rules.host(url.host)
+    if host.wrappers:
+        url = unwrap(url, rules)
+        host = rules.host(url.host)
+    return drop_trackers(url, host), host
+
+
+def clean_link(link: str, rules: Rules) -> Cleaned:
+    if not (url := parse_link(link)) or ("…" in link and is_cut(link)):
+        return Cleaned()
+    url, host = clean_url(url, rules)
+    platform = platform_id = key = ""
+    if host.platforms:
+        platform = host.platforms[0].name
+        if found := find_item(url, host):
+            platform_id, key = found[1], found[2].partition("://")[2].removeprefix("www.")
+    href, scheme, _, name, path, query, fragment = url
+    key = key or _key(url, host)
+    short = host.shortener is not None and is_short(url, host)
+    return _new(Cleaned, (href, key, host.site, name, scheme, path, query, fragment, platform, platform_id, short))
+
+
+def video_url(link: str, rules: Rules) -> str:
+    """The one spelling of the video that a link shows, or "" if it shows none."""
+    url = parse_link(link)
+    found = url and find_item(url, rules.host(url.host))
+    return found[2] if found and found[0].video else ""

@@ -1,0 +1,82 @@
+"""Finding the links in a post, whether it is plain text, Markdown or HTML."""
+
+import html
+import re
+from collections.abc import Iterator
+from html.entities import html5
+
+from linktrail.urls.parse import WEB_SCHEMES, absolute
+from linktrail.urls.words import links_in_word
+
+# Every text with a link in it matches this, so a table's reader may skip the others. It is RE2 as well.
+MAY_HOLD_LINK = r"\.[^\s.]|://|:\\/|&#|href|HREF|\]\("
+
+_MARKUP = re.compile(
+    r"<a\s(?P<anchor>[^<>]*+)>(?:(?:[^<]++|<(?!/?a[\s>]))*+</a\s*>)?"
+    r"|</?[a-z][a-z0-9]*+(?:\s++[\w:-]++=[^<>]*+|\s*+/?)>"
+    r"|(?P<image>!?)\[(?P<label>(?:[^][]++|\[[^][]*+\](?:\([^()]*+\))?)*+)\]"
+    r"\(\s*+<?(?P<target>(?:[^\s()<>\\]++|\\.|\([^\s()]*+\))++)>?(?:\s++[\"'][^()]*+)?\)",
+    re.IGNORECASE,
+)
+_HREF = re.compile(r"""(?<![\w-])href\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""", re.IGNORECASE)
+_NO_SHARE = re.compile(r"""(?<![\w-])(?:class|rel)=["'][^"']*?\b(?:mention|hashtag|tag)\b""")
+# Only a reference with its semicolon: `&copy=2` in a query is a parameter.
+_REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(?P<name>\w{2,31}));")
+_ESCAPE = re.compile(_REFERENCE.pattern + r"|\\(?P<mark>[!-/:-@\[-`{-~])|\\[nrt]")
+
+
+def find_links(text: str, *, base: str | None = None) -> list[str]:
+    """The different links in a text, in order and as written, with HTML and Markdown escapes undone.
+
+    A link that was cut short keeps its `…`. Relative links in markup count only if `base` is given.
+    """
+    links = list(_in_markup(text, base)) if "<" in text or "](" in text else _in_prose(text)
+    return links if len(links) < 2 else list(dict.fromkeys(links))
+
+
+def _in_prose(text: str) -> list[str]:
+    if "&" in text or "\\" in text:
+        text = _unescape(text)
+    links: list[str] = []
+    for word in text.split():
+        if "." in word or "/" in word:
+            links += links_in_word(word)
+    return links
+
+
+def _in_markup(text: str, base: str | None) -> Iterator[str]:
+    position = 0
+    for markup in _MARKUP.finditer(text):
+        yield from _in_prose(text[position : markup.start()])
+        position = markup.end()
+        if markup["target"] and not markup["image"]:
+            yield from _target(_unescape(markup["target"]), base) or _in_prose(markup["target"])
+        elif markup["anchor"] and not _NO_SHARE.search(markup["anchor"]) and (href := _HREF.search(markup["anchor"])):
+            yield from _target(_unescape(href[href.lastindex or 0].strip()), base)
+    yield from _in_prose(text[position:])
+
+
+def _target(target: str, base: str | None) -> list[str]:
+    """Markup says where its link ends, so nothing is trimmed."""
+    if target.partition("://")[0].lower() in WEB_SCHEMES:
+        return [target]
+    if target.startswith("//") and not base:
+        return [target[2:]]
+    joined = absolute(target, base) if base and not target.startswith("#") else None
+    return [joined] if joined and joined.partition(":")[0] in WEB_SCHEMES else []
+
+
+def _unescape(text: str) -> str:
+    """Undo one layer of HTML and Markdown escapes. A line break saved as backslash and n becomes a space."""
+    return _ESCAPE.sub(_unescaped, text)
+
+
+def unescape_references(text: str) -> str:
+    """Undo one layer of HTML escapes in a URL."""
+    return _REFERENCE.sub(_unescaped, text)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape["name"]:
+        return html5.get(f"{escape['name']};", escape[0])
+    return html.unescape(escape[0]) if escape[0][0] == "&" else escape["mark"] or " "

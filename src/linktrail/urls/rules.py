@@ -1,0 +1,188 @@
+"""What we know of particular hosts, from the data files and the user's own.
+
+A host pattern is `example.org` (with or without `www.`), `*.example.org` (it and all below it), or
+either with `.*` in place of the public suffix (`google.*`). `*` alone is every host.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from linktrail.errors import InputError
+from linktrail.settings import StrPath
+from linktrail.urls.sites import site_of
+
+DATA = Path(__file__).parent / "data"
+CODINGS = ("percent", "plain", "base64", "amp", "proofpoint2", "proofpoint3")
+
+
+@dataclass(frozen=True)
+class Trackers:
+    """Parameters that never change the page. A name may end in `*`."""
+
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A URL that holds another: in one of `parameters`, or else in the first group of `pattern`."""
+
+    pattern: str = ""  # matched at the start of the path and query
+    parameters: Sequence[str] = ()
+    coding: str = "percent"
+
+    def __post_init__(self) -> None:
+        if self.coding not in CODINGS:
+            raise ValueError(f"coding must be one of {', '.join(CODINGS)}")
+        if not self.parameters and "(" not in self.pattern:
+            raise ValueError("a wrapper needs parameters, or a pattern with a group")
+
+
+@dataclass(frozen=True)
+class Wall:
+    """A consent, login or warning page. One of `parameters` may name what is behind it."""
+
+    pattern: str = ""
+    parameters: Sequence[str] = ()
+    bounces: bool = False  # it often sends visitors straight back, so it is worth asking
+
+
+@dataclass(frozen=True)
+class Item:
+    """One kind of post or video. The groups of `pattern` are its id, and fill the `{}` of `url`."""
+
+    pattern: str
+    url: str
+    video: bool = False
+    lower: bool = False  # the id's letter case means nothing
+
+    def __post_init__(self) -> None:
+        if re.compile(self.pattern).groups != self.url.count("{}"):
+            raise ValueError("an item's url needs one {} for each group of its pattern")
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    items: Sequence[Item] = ()
+
+
+@dataclass(frozen=True)
+class Shortener:
+    pattern: str = ""  # for a site that has pages too: the paths that are short links
+
+
+class Host(NamedTuple):
+    """All the rules that apply to one host."""
+
+    site: str
+    bare: str  # less `www.` or `m.`
+    shortener: Shortener | None
+    trackers: frozenset[str]
+    tracker_prefixes: tuple[str, ...]
+    wrappers: list[Wrapper]
+    walls: list[Wall]
+    platforms: list[Platform]
+
+
+_KINDS: dict[str, Any] = {
+    "shortener": Shortener,
+    "trackers": Trackers,
+    "wrapper": Wrapper,
+    "wall": Wall,
+    "platform": Platform,
+}
+_FOLDED_LABELS = re.compile(r"(?:www\d?\.|m\.|mobile\.)*")
+
+
+def read_rule_file(path: StrPath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"The rules file {path} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"The rules file {path} is not TOML in UTF-8: {error}.") from None
+
+
+def strings(value: Any, name: str) -> list[str]:
+    if not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
+        raise ValueError(f"{name} must be a list of strings")
+    return value
+
+
+class Rules:
+    def __init__(self, files: Sequence[StrPath] = ()) -> None:
+        self._by_pattern: defaultdict[str, list[Any]] = defaultdict(list)
+        self.challenge_titles: set[str] = set()
+        for path in (*files, *sorted(DATA.glob("*.toml"))):  # the user's rules come first, and so win
+            content = read_rule_file(path)
+            try:
+                for kind, entries in content.items():
+                    self._add(kind, entries)
+            except (TypeError, ValueError, re.error) as error:
+                cause = str(error).replace(".__init__()", "").replace("keyword argument", "key")
+                raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
+        self.host = lru_cache(maxsize=1 << 16)(self._host)
+
+    def _add(self, kind: str, entries: Any) -> None:
+        if kind == "challenge_titles":
+            self.challenge_titles.update(title.casefold() for title in strings(entries, kind))
+            return
+        if kind == "shorteners":
+            kind, entries = "shortener", [{"hosts": entries}]
+        if kind not in _KINDS:
+            raise ValueError(f"the kinds of rule are shorteners, challenge_titles, {', '.join(_KINDS)}")
+        for entry in map(dict, entries):
+            hosts = strings(entry.pop("hosts", None), "hosts")
+            for name in entry.keys() & {"names", "parameters"}:
+                strings(entry[name], name)
+            re.compile(entry.get("pattern", ""))
+            if "items" in entry:
+                entry["items"] = [Item(**item) for item in entry["items"]]
+            rule = _KINDS[kind](**entry)
+            for pattern in hosts:
+                self._by_pattern[pattern.lower().removeprefix("www.")].append(rule)
+
+    def _host(self, host: str) -> Host:
+        host = host.rstrip(".")
+        site = site_of(host)
+        found: defaultdict[type, list[Any]] = defaultdict(list)
+        for pattern in _patterns(host, site):
+            for rule in self._by_pattern.get(pattern, ()):
+                found[type(rule)].append(rule)
+        prefix = host.removesuffix(site)
+        bare = _FOLDED_LABELS.sub("", prefix, count=1) + site if prefix else site
+        trackers = _tracker_names(*(tuple(rule.names) for rule in found[Trackers]))
+        shortener = found[Shortener][0] if found[Shortener] else None
+        return Host(site, bare, shortener, *trackers, found[Wrapper], found[Wall], found[Platform])
+
+
+@lru_cache(maxsize=1024)
+def _tracker_names(*lists: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    names = frozenset(name.lower() for names in lists for name in names)
+    return names, tuple(name[:-1] for name in names if name.endswith("*"))
+
+
+def _patterns(host: str, site: str) -> Iterator[str]:
+    """Every pattern that covers the host, the closest first."""
+    any_suffix = f"{host.removesuffix(site)}{site.partition('.')[0]}.*"
+    for name in (host, any_suffix):
+        yield name.removeprefix("www.")
+        while "." in name:
+            yield f"*.{name}"
+            name = name.partition(".")[2]
+    yield "*"
+
+
+@cache
+def _built_in() -> Rules:
+    return Rules()
+
+
+def load_rules(files: Sequence[StrPath] = ()) -> Rules:
+    return Rules(files) if files else _built_in()

@@ -1,0 +1,60 @@
+"""Which site a host belongs to, by the Public Suffix List."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from publicsuffixlist import PSLFILE, PublicSuffixList
+
+from linktrail.errors import InputError
+from linktrail.urls.parse import parse, parse_link
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    # The library would pass every rule through the idna codec, which is most of a short run's time.
+    rules = re.findall(r"^[^/\s]\S*", Path(PSLFILE).read_text(encoding="utf-8"), re.MULTILINE)
+    encoded = [url.host for rule in rules if not rule.isascii() and (url := parse(f"http://{rule}/"))]
+    return PublicSuffixList(rules + encoded, accept_encoded_idn=False)
+
+
+def is_address(host: str) -> bool:
+    """Whether a parsed URL's host is an IP address."""
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+
+
+@lru_cache(maxsize=1 << 16)
+def site_of(host: str) -> str:
+    """The registrable domain, private suffixes included; failing that, the host itself."""
+    return host if is_address(host) else _suffixes().privatesuffix(host) or host.rstrip(".")
+
+
+def is_top_level_domain(label: str) -> bool:
+    # A domain such as za has rules only for the names below it.
+    return any(_suffixes().publicsuffix(name, accept_unknown=False) for name in (label, f"co.{label}"))
+
+
+def host_named(name: str, flag: str) -> str:
+    """The host that an option names, less `www.`; a whole URL will do."""
+    url = parse_link(name) or parse(f"http://{name}")
+    if not url:
+        raise InputError(f"{flag} takes a site such as example.org, not {name!r}.")
+    return url.host.removeprefix("www.")
+
+
+def is_within(host: str, parents: Sequence[str]) -> bool:
+    """Whether the host is one of these, or lies below one."""
+    return any(f".{host.rstrip('.')}".endswith(f".{parent}") for parent in parents)
+
+
+class SiteFilter:
+    """Picks hosts by --site and --exclude-site."""
+
+    def __init__(self, site: Sequence[str], exclude_site: Sequence[str]) -> None:
+        self._wanted = [host_named(name, "--site") for name in site]
+        self._unwanted = [host_named(name, "--exclude-site") for name in exclude_site]
+        self.active = bool(site or exclude_site)
+
+    def takes(self, host: str) -> bool:
+        return (not self._wanted or is_within(host, self._wanted)) and not is_within(host, self._unwanted)
