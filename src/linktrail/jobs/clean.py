@@ -41,5 +41,5 @@ def clean_table(table: Table, column: str | None, settings: SiteSettings, output
         for batch in table.batches([link, dialect.sql(table.cells)]):
             results = [added(row[0]) for row in batch]
             counts.update([result[0] for result in results])
-            sheet.file.write(b"".join([row[1] + tail for row, (_, tail) in zip(batch, results, strict=True) if tail]))
+            sheet.write(b"".join([row[1] + tail for row, (_, tail) in zip(batch, results, strict=True) if tail]))
     return table.summary(f"Read {counted(table.rows, 'link')}.", counts)

@@ -6,27 +6,37 @@ from linktrail.tables.cells import literal
 from linktrail.tables.choose import text_column
 from linktrail.tables.table import Table
 from linktrail.tables.writing import Output
-from linktrail.urls.find import MAY_HOLD_LINK, find_links
+from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, find_links
+
+_REMEMBERED = 100_000  # reposts repeat their links
+_REMEMBERED_LENGTH = 300
 
 
 def extract_table(table: Table, column: str | None, output: Output) -> Summary:
     text = text_column(table, column)
-    dialect = output.dialect
-    cell, separator = dialect.cell, dialect.separator.encode()
-    posts = links = 0
+    dialect, posts, links = output.dialect, 0, 0
+    markup = " OR ".join(f"contains({text}, {literal(sign)})" for sign in MARKUP_SIGNS)
+    stretch = f"CASE WHEN {markup} THEN {text} ELSE regexp_extract({text}, {literal(LINK_STRETCH)}) END"
+    known: dict[str, list[bytes]] = {}
+
+    def first_cells(words: str) -> list[bytes]:
+        cells = [(dialect.cell(link) + dialect.separator).encode() for link in find_links(words)]
+        if len(words) < _REMEMBERED_LENGTH:
+            known[words] = cells
+        return cells
+
     with output.open(["url", *names.make_way(table.columns, ["url"])]) as sheet:
         for batch in table.batches(
-            [text, dialect.sql(table.cells)], f"regexp_matches({text}, {literal(MAY_HOLD_LINK)})"
+            [f"{stretch} AS stretch", f"{dialect.sql(table.cells)} || '\\x0A'::BLOB"], "stretch != ''"
         ):
-            lines = []
-            for post, cells in batch:
-                if found := find_links(post):
-                    posts += 1
-                    for link in found:
-                        lines.append(b"%b%b%b\n" % (cell(link).encode(), separator, cells))  # noqa: PERF401
+            found = [known.get(row[0]) or first_cells(row[0]) for row in batch]
+            lines = [first + row[1] for row, firsts in zip(batch, found, strict=True) for first in firsts]
+            posts += len(found) - found.count([])
             links += len(lines)
             output.check_room(links)
-            sheet.file.write(b"".join(lines))
+            sheet.write(b"".join(lines))
+            if len(known) > _REMEMBERED:
+                known.clear()
     summary = table.summary(
         f"Found {counted(links, 'link')} in {counted(table.rows, 'post')}.",
         {"with links": posts, "without": table.rows - posts},

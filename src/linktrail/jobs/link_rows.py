@@ -62,9 +62,7 @@ class LinkRows:
             kept = [self._results[row[0]] for row in batch]
             results = [each if isinstance(each, bytes) else self._read(each) for each in kept]
             codes.update([result[0] for result in results])
-            sheet.file.write(
-                b"".join([each[1:].replace(b"\xff", row[1]) for each, row in zip(results, batch, strict=True)])
-            )
+            sheet.write(b"".join([each[1:].replace(b"\xff", row[1]) for each, row in zip(results, batch, strict=True)]))
         if self._spill:
             self._spill.close()
         return Counter({_OUTCOMES[code]: count for code, count in codes.items()})

@@ -89,6 +89,7 @@ class Transfer:
         return {
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             pycurl.NOSIGNAL: 1,
+            pycurl.BUFFERSIZE: PAGE_BYTES,
             pycurl.PROXY: "",
             pycurl.NOPROXY: "",
             pycurl.ACCEPT_ENCODING: "",

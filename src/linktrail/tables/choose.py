@@ -16,6 +16,12 @@ def _holds_urls(table: Table, cell: str) -> bool:
     return bool(values) and 2 * sum(map(is_link, values)) >= len(values)
 
 
+def _holds_posts(table: Table, cell: str) -> bool:
+    return not _holds_urls(table, cell) and any(
+        find_links(value) and not is_link(value) for value in table.sample(cell)
+    )
+
+
 def _only(table: Table, candidates: Sequence[int], what: str) -> str:
     if len(candidates) > 1:
         choices = table.listing([table.columns[at] for at in candidates])
@@ -29,7 +35,7 @@ def link_column(table: Table, chosen: str | None, *, resolved_first: bool = Fals
         return table.require(chosen)
     if resolved_first and (cell := table.find("longurl")):
         return cell
-    if len(table.cells) == 1 and (not table.rows or table.usual(names.LINK)):
+    if len(table.cells) == 1 and not _holds_posts(table, table.cells[0]):
         return table.cells[0]
     for rank in names.LINK:
         if named := [at for at in names.best(table.columns, [rank]) if _holds_urls(table, table.cells[at])]:

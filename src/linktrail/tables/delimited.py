@@ -14,8 +14,6 @@ from linktrail.tables.mend import Mender
 from linktrail.tables.table import Part, Remarks, check_width, staged
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 
-_BLANKS = literal(" \t\r\n")
-
 
 def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Part:
     lines = list(islice(source.lines(), SAMPLE_LINES))
@@ -58,14 +56,7 @@ def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Wo
     width = len(layout.columns)
     cells = [f"c{at}" for at in range(width)]
     scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1)
-    filled = " OR ".join(f"({cell} >= '!' OR trim({cell}, {_BLANKS}) != '')" for cell in cells)
-    header = " AND ".join(f"{cell} = {literal(name)}" for cell, name in zip(cells, layout.columns, strict=True))
-    is_row = f"coalesce({filled}, false) AND NOT coalesce({header}, false)"
-    swallows = " OR ".join(
-        f"((contains({cell}, chr(10)) OR contains({cell}, chr(13)))"
-        f" AND strlen({cell}) - strlen(replace({cell}, {literal(separator)}, '')) >= {max(width - 1, 1)})"
-        for cell in cells
-    )
+    is_row, swallows = _row_tests(cells, layout.columns, separator)
     try:
         [(lines, rows, doubtful)] = workspace.rows(
             f"SELECT count(*), count(*) FILTER ({is_row}), count(*) FILTER ({swallows}) FROM {scan}"
@@ -75,6 +66,25 @@ def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Wo
     if doubtful:
         return None
     return Part(layout.columns, scan if rows == lines else f"(SELECT * FROM {scan} WHERE {is_row})", rows)
+
+
+def _row_tests(cells: list[str], columns: list[str], separator: str) -> tuple[str, str]:
+    """SQL for whether a row is neither blank nor the header again, and whether it may have swallowed others.
+
+    Only CASE spares rows the costly tests: AND and OR work out both sides.
+    """
+    header = " AND ".join(f"{cell} = {literal(name)}" for cell, name in zip(cells, columns, strict=True))
+    is_row = (
+        f"CASE WHEN c0 = {literal(columns[0])} THEN NOT coalesce({header}, false) WHEN c0 >= '!' THEN true"
+        f" ELSE regexp_matches(concat({', '.join(cells)}), '\\S') END"
+    )
+    separators = literal(f"^(?:[^{separator}]*[{separator}]){{{min(max(len(cells) - 1, 1), 200)}}}")
+    cases = " ".join(
+        f"WHEN CASE WHEN contains({cell}, chr(10)) OR contains({cell}, chr(13))"
+        f" THEN regexp_matches({cell}, {separators}) END THEN true"
+        for cell in cells
+    )
+    return is_row, f"CASE {cases} ELSE false END"
 
 
 def _as_utf8(source: Source, skip: int, path: Path) -> Path | None:

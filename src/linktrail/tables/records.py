@@ -43,9 +43,9 @@ def is_json(source: Source) -> bool:
 def read_records(source: Source, remarks: Remarks) -> Iterator[Any]:
     with source.text() as file:
         first = [line.strip() for line in islice(iter(lambda: file.readline(MAX_LINE), ""), 20) if line.strip()]
-    in_lines = any(line.startswith("{") and line.endswith("}") for line in first[:2]) and not first[0].startswith(
-        ("[", "window")
-    )
+    in_lines = any(line.startswith("{") and line.endswith(("}", "},")) for line in first[:2]) and not first[
+        0
+    ].startswith(("[", "window"))
     if (in_lines and first[0] != "{") or (source.suffix in (".jsonl", ".ndjson") and first[:1] not in (["{"], ["["])):
         yield from _lines(source, remarks)
         return
@@ -57,7 +57,7 @@ def _lines(source: Source, remarks: Remarks) -> Iterator[Any]:
     unread = []
     for number, line in enumerate(source.lines(), 1):
         try:
-            record = _DECODER.decode(line)
+            record = _DECODER.decode(line.rstrip(", \r\n"))
         except (ValueError, RecursionError):
             unread += [number] if line.strip() else []
             continue

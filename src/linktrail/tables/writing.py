@@ -20,13 +20,22 @@ _BY_SUFFIX = {".ndjson": "jsonl", ".tab": "tsv", ".txt": "csv"}
 
 @dataclass
 class Sheet:
-    """An open table. `file` takes whole lines in the `dialect`."""
+    """An open table. Its header waits for the first rows, so that a job that fails sends nothing down a pipe."""
 
     file: IO[bytes]
     dialect: Dialect
+    header: bytes
+
+    def write(self, lines: bytes) -> None:
+        """Write whole lines in the `dialect`."""
+        if self.header:
+            self.file.write(self.header + b"\n")
+            self.header = b""
+        self.file.write(lines)
 
     def write_rows(self, rows: Iterable[Sequence[str]]) -> None:
-        self.file.writelines(self.dialect.join(row) + b"\n" for row in rows)
+        for row in rows:
+            self.write(self.dialect.join(row) + b"\n")
 
 
 class Output:
@@ -65,13 +74,14 @@ class Output:
         """`types` names our own columns that are numbers or flags. All others stay text."""
         with self.stream() as file:
             if self.format in _DIALECTS:
-                file.write(self.dialect.join(columns) + b"\n")
-                yield Sheet(file, self.dialect)
+                sheet = Sheet(file, self.dialect, self.dialect.join(columns))
+                yield sheet
+                sheet.write(b"")
                 return
             spool = self._workspace.scratch()
             with spool.open("wb") as lines:
                 lines.write(b",".join([b"c"] * len(columns)) + b"\n")
-                yield Sheet(lines, PLAIN)
+                yield Sheet(lines, PLAIN, b"")
             kinds = [(types or {}).get(column, str) for column in columns]
             formats.CONVERTERS[self.format](formats.Spool(spool, columns, kinds, self._workspace), file)
 

@@ -8,8 +8,10 @@ from html.entities import html5
 from linktrail.urls.parse import WEB_SCHEMES, absolute
 from linktrail.urls.words import links_in_word
 
-# Every text with a link in it matches this, so a table's reader may skip the others. It is RE2 as well.
-MAY_HOLD_LINK = r"\.[^\s.]|://|:\\/|&#|href|HREF|\]\("
+# For a table's reader, in RE2: text with no markup has all its links in the stretch that LINK_STRETCH matches.
+_SIGN = r"(?:\.[^\s.]|:/|:\\/|&#)"
+LINK_STRETCH = rf"(?s)\S*{_SIGN}(?:.*{_SIGN})?\S*"
+MARKUP_SIGNS = ("<", "](")
 
 _MARKUP = re.compile(
     r"<a\s(?P<anchor>[^<>]*+)>(?:(?:[^<]++|<(?!/?a[\s>]))*+</a\s*>)?"

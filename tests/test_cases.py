@@ -1,0 +1,49 @@
+"""The files in cases/, through the real command."""
+
+import pytest
+from conftest import FAST, cases
+
+
+def by_case(run, command, column, values, *options):
+    rows = run(command, run.write("in.csv", [(column, "case"), *((v, n) for n, v in enumerate(values))]), *options).rows
+    return [[row for row in rows if row["case"] == str(n)] for n in range(len(values))]
+
+
+def picked(found, wanted):
+    return [
+        [{name: row[name] for name in case["want"]} for row in rows] for rows, case in zip(found, wanted, strict=True)
+    ]
+
+
+def test_links(run):
+    wanted = cases("links", "links")
+    found = by_case(run, "extract", "text", [case["text"] for case in wanted])
+    assert [[row["url"] for row in rows] for rows in found] == [case["want"] for case in wanted]
+
+
+def test_clean(run):
+    wanted = cases("clean", "clean")
+    found = by_case(run, "clean", "url", [case["url"] for case in wanted])
+    assert picked(found, wanted) == [[case["want"]] for case in wanted]
+
+
+def test_keys(run):
+    wanted = cases("clean", "keys")
+    rows = run("clean", run.write("in.txt", [url for case in wanted for url in case["urls"]])).rows
+    key = {row["url"]: row["url_key"] for row in rows}
+    assert all(key.values())
+    assert [len({key[url] for url in case["urls"]}) for case in wanted] == [case["pages"] for case in wanted]
+
+
+@pytest.mark.parametrize("file", ["redirects"])
+def test_chains_cold_warm_and_offline(run, file):
+    wanted = cases(file, "resolve")
+    web = run.serve({url: answer for case in wanted for url, answer in case.get("web", {}).items()})
+    links = [case["url"] for case in wanted]
+    cold, warm, offline = (
+        by_case(run, "resolve", "url", links, *FAST, "--timeout", 2, "--retries", 1, *more)
+        for more in ([], [], ["--offline"])
+    )
+    assert picked(cold, wanted) == picked(warm, wanted) == [[case["want"]] for case in wanted]
+    assert offline == warm
+    assert not set(web.urls()) & {url for case in wanted for url in case.get("never", [])}

@@ -1,0 +1,189 @@
+"""Reading and writing tables, as every command does."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from linktrail.tables.cells import Dialect
+from linktrail.tables.mend import Mender
+from linktrail.tables.workspace import Workspace
+
+A, B, C = (f"https://example.org/{name}" for name in "abc")
+ID = "901656910939770881"
+POSTS = f"id,text,user\n{ID},first {A},ann\n2,none,bob\n3,last {B},cy\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.csv", POSTS),
+        ("tabs.tsv", POSTS.replace(",", "\t")),
+        ("semicolons.csv", POSTS.replace(",", ";").replace("\n", "\r\n")),
+        ("bom.csv", "\ufeff" + POSTS),
+        ("sep.csv", "sep=|\n" + POSTS.replace(",", "|")),
+        ("titled.csv", "Posts, March 2024\n,,\n\n" + POSTS),
+        ("gaps.csv", POSTS.replace("\n2", "\n\n,,\n   \n2")),
+        ("old-mac.csv", POSTS.replace("\n", "\r")),
+        ("mixed-ends.csv", POSTS.replace("ann\n", "ann\r\n").rstrip()),
+        ("joined.csv", POSTS.replace("3,", "id,text,user\n3,")),
+        ("utf16.txt", POSTS.replace(",", "\t").encode("utf-16")),
+        ("packed.csv.gz", gzip.compress(POSTS.encode())),
+        ("year=2020/g[1].csv", POSTS),
+        (
+            "lines.jsonl",
+            "".join(json.dumps(row) + "\n" for row in csv.DictReader(io.StringIO(POSTS))).replace(f'"{ID}"', ID),
+        ),
+        ("array.json", json.dumps(list(csv.DictReader(io.StringIO(POSTS))), indent=1)),
+        ("envelope.json", json.dumps({"posts": list(csv.DictReader(io.StringIO(POSTS)))})),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_a_table_reads_the_same_however_it_was_saved(run, name, content):
+    result = run("extract", run.write(name, content))
+    assert result.out == f"url,id,text,user\n{A},{ID},first {A},ann\n{B},3,last {B},cy\n"
+    assert "in 3 posts" in result.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ([f"1,well, well, {A},5", f"2,see {B},6"], [f"well, well, {A}", f"see {B}"]),
+        ([f'1,"half {A},5', f"2,see {B},6"], [f'"half {A}', f"see {B}"]),
+        ([f'1,"half {A},5', f"2,see {B},6", f'3,{C} 12",7'], [f'"half {A}', f"see {B}", f'{C} 12"']),
+        ([f'1,"so" she said {A},5'], [f'"so" she said {A}']),
+        ([f'1,"one, two,\nthree, four, {A}",5'], [f"one, two,\nthree, four, {A}"]),
+        ([f"1,broken here\nover lines {A},5", f"2,see {B},6"], [f"broken here\nover lines {A}", f"see {B}"]),
+        ([f"1,short {A}", f"2,see {B},6"], [f"short {A}", f"see {B}"]),
+        ([f"1,trailing {A},5,,"], [f"trailing {A}"]),
+    ],
+)
+def test_broken_rows_are_mended(run, rows, texts):
+    assert run("extract", run.write("in.csv", ["id,text,likes", "0,a sound row,4", *rows])).column("text") == texts
+
+
+def test_what_cannot_be_read_is_counted_with_its_line(run):
+    result = run("extract", run.write("in.csv", ["id,text,likes", f"1,see {A},4", f"x,y,{B},z,w"]))
+    assert result.column("url") == [A]
+    assert "1 line could not be read" in result.err
+    assert "line 3" in result.err
+    result = run(
+        "extract",
+        run.write("in.jsonl", [f'{{"text": "{A} \\ud83d"}}', '{"text": "cut', f'{{"text": "{B}", "n": 1.10}},']),
+    )
+    assert (result.column("url"), result.column("n")) == ([A, B], ["", "1.10"])
+    assert "line 2" in result.err
+
+
+@pytest.mark.parametrize(
+    ("content", "links"),
+    [
+        ([A, "", B], [A, B]),
+        (["bit.ly/a", "example.org"], ["bit.ly/a", "example.org"]),
+        ([f"{A},1,2", B], [f"{A},1,2", B]),
+        (["# mine", A, "no link", B, C], [A, "no link", B, C]),
+        (["url", f"{A},1", f'"{B},2"'], [f"{A},1", f"{B},2"]),
+        (["url"], []),
+        ([], []),
+    ],
+)
+def test_a_bare_list_needs_no_header(run, content, links):
+    assert run("clean", "-", stdin="\n".join(content)).column("url") == links
+
+
+def test_several_files_are_matched_by_column_name(run):
+    rows = run("clean", run.write("a.csv", f"url,n\n{A}, 1 \n"), run.write("b.tsv", f"who\tURL\nann\t{B}\n")).rows
+    assert [(row["url"], row["n"], row["who"]) for row in rows] == [(A, " 1 ", ""), (B, "", "ann")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "message"),
+    [
+        (["clean", "missing.csv"], "", "There is no file missing.csv"),
+        (["clean", "in.csv", "-c", "adress"], f"url,n\n{A},1\n", "no column 'adress'. Its columns are: url, n"),
+        (["clean", "in.csv"], f"link,href\n{A},{B}\n", "more than one column of links: link, href"),
+        (["resolve", "in.csv"], POSTS, "linktrail extract"),
+        (["clean", "in.csv", "-o", "in.csv"], A, "also the input"),
+        (["clean", "in.csv", "-o", "out.doc"], A, "no format 'doc'"),
+        (["clean", "in.csv", "-o", "no/out.csv"], A, "folder does not exist"),
+        (["clean", "in.csv", "--encoding", "klingon"], A, "--encoding takes"),
+        (["clean", "in.csv"], gzip.compress(os.urandom(9999).hex().encode())[:-99], "cut short"),
+        (["resolve", "in.csv", "--timeout", "soon"], A, "--timeout takes a number"),
+        (["resolve", "in.csv", "--header", "X: a\r\nY: b"], A, "--header takes"),
+        (["resolve", "in.csv", "--allow-network", "home"], A, "--allow-network takes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_sentence(run, arguments, content, message):
+    run.write("in.csv", content)
+    result = run(*arguments, code=2)
+    assert message in result.err
+    assert (result.err.count("\n"), result.out) == (1, "")
+
+
+def test_formulas_are_text_and_mentions_are_left_alone(run):
+    cells = ["=1+1", "@SUM(A1)", "-2+3+cmd|' /C calc'!A0", "+HYPERLINK(1)", "@ann hello (again)", "-5", "+44 20"]
+    name = run.write("in.csv", [("url", "note"), *((A, cell) for cell in cells)])
+    assert run("clean", name).column("note") == ["'" + cell for cell in cells[:4]] + cells[4:]
+    assert [row["note"] for row in json.loads(run("clean", name, "--format", "json").out)] == cells
+
+
+def test_controls_never_reach_a_terminal(run):
+    result = run("clean", run.write("in.csv", f"url,n\x1b[2J\n{A},a\x1b]0;x\x07\x9b\n"), "--format", "table")
+    assert A in result.out
+    assert not set(result.out) & set("\x1b\x07\x9b")
+
+
+def test_a_closed_pipe_is_quiet(run):
+    with run.start("clean", run.write("in.txt", [A] * 50_000)) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")
+def test_a_failed_write_leaves_the_old_file(run):
+    import resource
+
+    run.write("out.csv", "old")
+    run.write("in.txt", [A] * 5000)
+    result = run(
+        "clean",
+        "in.txt",
+        "-o",
+        "out.csv",
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2),
+    )
+    assert "disk is full" in result.err
+    assert (run.read("out.csv"), sorted(path.name for path in run.folder.iterdir())) == ("old", ["in.txt", "out.csv"])
+
+
+CELLS = st.text(" \t\r\n,\"'=+-@|!(aé1\0", max_size=8)
+
+
+@pytest.fixture(scope="module")
+def workspace():
+    with Workspace() as made:
+        yield made
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=20), st.sampled_from(",\t"), st.booleans())
+def test_sql_and_python_write_the_same_cells(workspace, rows, separator, guarded):
+    dialect = Dialect(separator, guarded)
+    made = workspace.rows(f"SELECT {dialect.sql(['c0', 'c1'])} FROM {workspace.stage(rows, 2)}")
+    assert [row[0] for row in made] == [dialect.join(row) for row in rows]
+
+
+@given(st.lists(st.text(' ,"ab', max_size=12), max_size=12))
+def test_mending_loses_no_row_whatever_is_in_its_text(texts):
+    lines = [f"{n},{text},{n}\n" for n, text in enumerate(["some text", *texts])]
+    mender = Mender(["id", "text", "likes"], ",")
+    mender.learn(lines)
+    assert [(row[0], row[2]) for row in mender.rows(lines, 1)] == [(str(n), str(n)) for n in range(len(lines))]

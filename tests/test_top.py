@@ -1,0 +1,68 @@
+import pytest
+
+VIDEO = "https://www.youtube.com/watch?v=dQw4w9WgXcQ"
+ROWS = [
+    ("longurl", "outcome", "shared_url", "canonical", "User", "text"),
+    ("https://www.paper.org/a?utm_source=x", "ok", "", "", "ann", "see"),
+    ("https://www.paper.org/a", "ok", "", "", "Ann", "see"),
+    ("http://paper.org/a/", "ok", "", "", "bob", "RT @ann: see"),
+    ("https://amp.paper.org/a", "ok", "", "https://www.paper.org/a", "cy", "see"),
+    ("https://old.org/", "moved_to_home", "https://old.org/story", "", "ann", "see"),
+    ("https://youtu.be/dQw4w9WgXcQ", "not_checked", "", "", "ann", "see"),
+    (VIDEO, "ok", "", "", "bob", "see"),
+    ("https://bit.ly/dead", "dead_short_link", "", "", "bob", "see"),
+    ("https://t.co/cu…", "truncated", "", "", "", "see"),
+]
+
+
+@pytest.mark.parametrize(
+    ("options", "top"),
+    [
+        ("--top 3", f"https://www.paper.org/a,3,2,0.4286 {VIDEO},2,2,0.2857 https://amp.paper.org/a,1,1,0.1429"),
+        ("--by canonical --top 1", "https://www.paper.org/a,4,3,0.5714"),
+        ("--by domain --top 2", "paper.org,4,3,0.5714 old.org,1,1,0.1429"),
+        ("--by video", f"{VIDEO},2,2,1.0000"),
+        ("--by host --site paper.org --exclude-site amp.paper.org --no-reposts", "www.paper.org,2,1,1.0000"),
+        ("--site old.org", "https://old.org/story,1,1,1.0000"),
+        ("--by outcome --top 1", "ok,5,3,0.5556"),
+    ],
+)
+def test_counts(run, options, top):
+    assert run("top", run.write("in.csv", ROWS), *options.split()).out.split()[1:] == top.split()
+
+
+def test_the_summary_accounts_for_every_row(run):
+    lines = [line.split(None, 2) for line in run("top", run.write("in.csv", ROWS)).err.splitlines()[1:]]
+    assert {name: int(count) for count, _, name in lines} == {
+        "counted": 7,
+        "not whole web URLs": 1,
+        "still at a shortener": 1,
+    }
+
+
+def test_users_is_empty_where_authors_are_unknown(run):
+    assert run("top", "a.org/x", "a.org/x").out == "url,count,users,share\nhttp://a.org/x,2,,1.0000\n"
+
+
+def test_the_pipeline(run):
+    run.serve({"https://t.co/*": "301 https://www.paper.org/story", "https://www.paper.org/story": "200 Story"})
+    links = run(
+        "extract", run.write("in.csv", "text,from_user\nhttps://t.co/a,ann\nno,bob\nsee https://t.co/b.,cy\n")
+    ).out
+    resolved = run("resolve", "-", "--allow-network", "127.0.0.0/8", stdin=links).out
+    assert run("top", "-", "--by", "domain", stdin=resolved).out == "domain,count,users,share\npaper.org,2,2,1.0000\n"
+
+
+def test_the_demo_shows_urls_sites_and_videos_and_leaves_the_cache_alone(run):
+    result = run("demo")
+    for words in (
+        "Top URLs",
+        "/news/river-bursts-banks",
+        "Top sites",
+        "gazette.example",
+        "Top videos",
+        "watch?v=drone01",
+    ):
+        assert words in result.out
+    assert "made up" in result.err
+    assert not (run.folder / "data").exists()
