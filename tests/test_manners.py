@@ -121,3 +121,10 @@ def test_retries_are_bounded_and_spaced(run):
     tries = web.asked("http://broken.org")
     assert len(tries) == 3
     assert all(later.at - earlier.at >= 0.5 for earlier, later in itertools.pairwise(tries))
+
+
+def test_one_page_cannot_close_its_site_run_after_run(run):
+    run.serve({"http://paper.org/bad": "503 Down\nRetry-After: 3600", "http://paper.org/*": PAGE})
+    links = [f"http://paper.org/{name}" for name in ("bad", "a", "b")]
+    run.resolve(links, *FAST, "--per-site", 1)
+    assert run.resolve(links, *FAST, "--per-site", 1).column("status") == ["503", "200", "200"]

@@ -93,6 +93,9 @@ def test_the_row_tells_the_whole_chain(run):
         ("https://paper.org/?p=12 https://paper.org/", "moved_to_home", 0),
         ("https://old.org/2010/story.html https://parking.com/?domain=old.org", "moved_to_home", 0),
         ("https://unlisted.to/x7Yz https://paper.org/a/story https://paper.org/home", "moved_to_home", 1),
+        ("https://mail.org/track/click?id=2 https://paper.org/", "ok", 1),
+        ("https://paper.org/sports https://paper.org/tv", "ok", 1),
+        ("https://old.com/flood https://parked.com/", "moved_to_home", 0),
         ("https://bit.ly/a https://bitly.com/", "dead_short_link", 0),
         ("https://t.co/a https://bitly.com/", "ok", 1),
     ],
@@ -158,6 +161,13 @@ def test_short_links_to_one_story_are_no_portal(run):
     run.serve(short | {"http://paper.org/story": PAGE})
     assert set(run.resolve(short, *FAST).column("outcome")) == {"ok"}
     assert len(run("cache", "export", "--all").rows) == 5
+
+
+@pytest.mark.parametrize("page", ["https://paper.org/opinion/guest-essay", "https://parking.org/for-sale"])
+def test_old_sites_that_lead_to_one_real_page_are_no_portal(run, page):
+    old = {f"http://old{n}.org/2012/story.html": f"301 {page}" for n in range(12)}
+    run.serve(old | {page: PAGE})
+    assert set(run.resolve(old, *FAST).column("longurl")) == {page}
 
 
 def test_a_missing_network_is_named_and_not_kept(run):

@@ -68,6 +68,31 @@ def test_broken_rows_are_mended(run, rows, texts):
     assert run("extract", run.write("in.csv", ["id,text,likes", "0,a sound row,4", *rows])).column("text") == texts
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("user", "text"), ("bob", "some words"), ("ann", f"Hello, world\nWell, see {A}")],
+        [("id", "user", "text"), (1, "Bob B", "some words"), (2, "Ann A", f"list:\n1,000 dead, 200 hurt {A}")],
+    ],
+)
+def test_sound_quoting_is_not_overruled_on_a_whim(run, rows):
+    assert run("extract", run.write("in.csv", rows)).column("text") == [rows[-1][-1]]
+
+
+def test_data_is_not_taken_for_a_header(run):
+    assert "in 3 posts" in run("extract", run.write("a.csv", f"1,ann,good morning\n2,cy,content\n3,bob,see {A}\n")).err
+    assert "Read 3 links" in run("clean", run.write("b.csv", f"Kind,Web page\nlink,c.org\nvideo,{A}\nvideo,{B}\n")).err
+
+
+def test_each_file_has_its_own_obvious_column(run):
+    files = [run.write("a.csv", f"id,text\n1,see {A}\n"), run.write("b.csv", f"id,message\n2,see {B}\n")]
+    files.append(run.write("c.jsonl", [f'{{"text": "{C}"}}', f'{{"text": "cut", "full_text": "{A}"}}']))
+    assert run("extract", *files).column("url") == [A, B, C, A]
+    assert run("top", run.write("d.csv", f"url,n\n{A},1\n"), run.write("e.csv", f"link,n\n{A},1\n")).column(
+        "count"
+    ) == ["2"]
+
+
 def test_what_cannot_be_read_is_counted_with_its_line(run):
     result = run("extract", run.write("in.csv", ["id,text,likes", f"1,see {A},4", f"x,y,{B},z,w"]))
     assert result.column("url") == [A]

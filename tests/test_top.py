@@ -66,3 +66,11 @@ def test_the_demo_shows_urls_sites_and_videos_and_leaves_the_cache_alone(run):
         assert words in result.out
     assert "made up" in result.err
     assert not (run.folder / "data").exists()
+
+
+def test_authors_are_told_apart_by_who_they_are(run):
+    posts = [
+        f'{{"url": "a.org/x", "user_id": "NA", "user": {{"username": "{n}", "likes": {at}}}}}'
+        for at, n in enumerate("aab")
+    ]
+    assert run("top", run.write("in.jsonl", posts)).column("users") == ["2"]

@@ -50,6 +50,17 @@ TEXTS = pieces(
             "https://medium.com/@ann/post https://a.org/?l[0]=1",
             ["https://medium.com/@ann/post", "https://a.org/?l[0]=1"],
         ),
+        ("#话题#https://t.cn/A6a [url]https://a.org/x[/url]", ["https://t.cn/A6a", "https://a.org/x"]),
+        (
+            "<https://a.org/x|a label> ~~https://b.org/y~~ _https://c.org/z_",
+            ["https://a.org/x", "https://b.org/y", "https://c.org/z"],
+        ),
+        (
+            "https://a.org/?q=tv手机&l=zh https://a.org/2020년-선거",
+            ["https://a.org/?q=tv手机&l=zh", "https://a.org/2020년-선거"],
+        ),
+        ("https://t.cäó https://a.orgäó", ["https://a.org"]),
+        (float("nan"), []),
         ("wait...bit.ly/a", ["bit.ly/a"]),
     ],
 )
@@ -92,6 +103,8 @@ def test_cleaning_twice_equals_cleaning_once(text):
         ("https://a.org/cut…", ""),
         ("mailto:ann@a.org", ""),
         ("ann@a.org", ""),
+        ("https://a.org/1|https://b.org/2", ""),
+        ("https://a.org/1 https://b.org/2", ""),
     ],
 )
 def test_cleaning(url, cleaned):
@@ -126,7 +139,7 @@ def test_all_spellings_of_a_post_share_a_key(platform, identity, urls):
 @pytest.mark.parametrize(
     "urls",
     [
-        "a.org/p a.org:8080/p a.org/P a.org/p?x=1&x=2 a.org/p?x=2&x=1 a.org/p#/one a.org/a%2Fb a.org/a/b",
+        "a.org/p a.org:8080/p a.org/P a.org/p?x=1&x=2 a.org/p?x=2&x=1 a.org/p#/one a.org/p#F!a a.org/a%2Fb a.org/a/b",
         "m.me/a me/a.b m.blogspot.com/a blogspot.com/a",
         "youtube.com/playlist?list=a youtube.com/playlist?list=b youtube.com/embed/videoseries?list=a",
         "reddit.com/r/a/comments/ab1/t/ reddit.com/r/a/comments/ab1/t/cd2/",

@@ -7,17 +7,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from linktrail.errors import InputError, LinktrailError
-from linktrail.model import Cleaned, Outcome, Resolved
+from linktrail.model import Archived, Cleaned, Outcome, Resolved
 from linktrail.settings import VERSION
 
 if TYPE_CHECKING:
-    from linktrail.jobs.clean import clean
-    from linktrail.jobs.resolve import expand, resolve
-    from linktrail.urls.find import find_links
+    from linktrail.jobs.archive import archive as archive
+    from linktrail.jobs.clean import clean as clean
+    from linktrail.jobs.pages import print_pages as print_pages
+    from linktrail.jobs.resolve import expand as expand
+    from linktrail.jobs.resolve import resolve as resolve
+    from linktrail.urls.combine import combine_paths as combine_paths
+    from linktrail.urls.combine import combine_urls as combine_urls
+    from linktrail.urls.combine import get_domain as get_domain
+    from linktrail.urls.find import find_links as find_links
 
 __version__ = VERSION
-__all__ = ["Cleaned", "InputError", "LinktrailError", "Outcome", "Resolved", "clean", "expand", "find_links", "resolve"]
-_HOMES = {"clean": "jobs.clean", "expand": "jobs.resolve", "find_links": "urls.find", "resolve": "jobs.resolve"}
+_HOMES = {
+    "archive": "jobs.archive",
+    "clean": "jobs.clean",
+    "combine_paths": "urls.combine",
+    "combine_urls": "urls.combine",
+    "expand": "jobs.resolve",
+    "find_links": "urls.find",
+    "get_domain": "urls.combine",
+    "print_pages": "jobs.pages",
+    "resolve": "jobs.resolve",
+}
+__all__ = ["Archived", "Cleaned", "InputError", "LinktrailError", "Outcome", "Resolved"]
+__all__ += _HOMES
 
 
 def __dir__() -> list[str]:

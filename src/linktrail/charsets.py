@@ -34,8 +34,22 @@ def codec_for(label: str) -> str | None:
 
 def detect(sample: bytes) -> str:
     """The codec of unlabelled bytes, among those that people's programs really save in."""
+    if not sample:
+        return "utf-8"
     import chardet
 
     usual = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256"
     usual += " cp874 cp932 euc-jp gb18030 big5 cp949"
     return chardet.detect(sample, include_encodings=usual.split(), compat_names=False)["encoding"] or "utf-8"
+
+
+def non_ascii_lines(data: bytes) -> bytes:
+    return b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+
+
+def telling_part(data: bytes) -> bytes:
+    """What to show `detect`: the lines that are not ASCII, less a stray byte or two among good UTF-8."""
+    sample = non_ascii_lines(data)
+    sound = sample.decode(errors="ignore").encode()
+    strays = len(sample) - len(sound)
+    return sound if 2 * strays <= len(sound) - len(sound.decode("ascii", "ignore")) else sample

@@ -117,19 +117,16 @@ class Source:
         return self._encoding
 
     def _telling_lines(self) -> bytes:
-        """The first lines that are not ASCII, wherever they are, less a stray byte or two among good UTF-8."""
+        """The first lines that are not ASCII, wherever in the file they are."""
         sample = b""
         with self.open() as file:
             if b"\0" in (block := file.read(_SAMPLE))[:8]:
                 return block  # UTF-16 has no lines of bytes
             while block and len(sample) < _SAMPLE:
                 if not block.isascii():
-                    lines = (block + file.readline(_SAMPLE)).splitlines(keepends=True)
-                    sample += b"".join(line for line in lines if not line.isascii())[-BLOCK:]
+                    sample += charsets.non_ascii_lines(block + file.readline(_SAMPLE))
                 block = file.read(_SAMPLE)
-        sound = sample.decode(errors="ignore").encode()
-        strays = len(sample) - len(sound)
-        return sound if 2 * strays <= len(sound) - len(sound.decode("ascii", "ignore")) else sample
+        return charsets.telling_part(sample)
 
     def text(self, errors: str = "replace") -> IO[str]:
         """The file as text, with its line ends as they are. A byte that does not fit becomes U+FFFD."""

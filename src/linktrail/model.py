@@ -1,6 +1,7 @@
 """The values that pass between the parts."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -28,6 +29,8 @@ class Outcome(StrEnum):
     INVALID_URL = "invalid_url"
     TRUNCATED = "truncated"
     NOT_CHECKED = "not_checked"
+    ALREADY_ARCHIVED = "already_archived"
+    ROBOTS_DENIED = "robots_denied"
 
 
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
@@ -72,6 +75,20 @@ class Resolved(NamedTuple):
     checked_at: str = ""
 
 
+class Archived(NamedTuple):
+    """What became of a URL. The fields after `url` are the columns of `linktrail archive`."""
+
+    url: str
+    longurl: str
+    outcome: Outcome
+    status: int | None = None
+    mime: str = ""
+    bytes: int | None = None
+    cut: str = ""
+    warc_file: str = ""
+    warc_offset: int | None = None
+
+
 class Cleaned(NamedTuple):
     """A link in parts. The fields are the columns of `linktrail clean`, all empty for a bad URL."""
 
@@ -93,11 +110,15 @@ class Progress:
     """How far a run over different links has come."""
 
     total: int
-    outcomes: Counter[Outcome]
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
     requests: int = 0
     ended: bool = False
     interrupted: bool = False
     cut_off: bool = False  # nothing at all could be reached
+    notes: list[str] = field(default_factory=list)
+
+
+Watcher = Callable[[Progress], None]
 
 
 @dataclass

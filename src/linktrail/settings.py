@@ -1,5 +1,6 @@
 """Every option, with its default, its check and its help. Commands and library calls both read them here."""
 
+import inspect
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from linktrail.errors import InputError
 
 VERSION = "0.1.0"
+SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "x-api-key")
 StrPath = str | PathLike[str]
 T = TypeVar("T")
 S = TypeVar("S")
@@ -25,10 +27,11 @@ def option(
     parse: Callable[[Any], Any] | None = None,
     short: str = "",
     shown: str = "",
+    positional: bool = False,
 ) -> T:
     """Declare an option. A default of False makes a flag, and a tuple one that may be repeated."""
     about = {"help": help, "metavar": metavar, "parse": parse, "short": short, "shown": shown}
-    return field(default=default, metadata=about)
+    return field(default=default, metadata=about, kw_only=not positional)
 
 
 def flag_name(name: str) -> str:
@@ -47,7 +50,7 @@ def number(least: float, most: float = 1e9, units: Mapping[str, float] | None = 
         except ValueError:
             amount = math.nan
         if not least <= amount <= most:
-            ending = f", which may end in {', '.join(units)}" if units else ""
+            ending = f", which may end in {', '.join(unit for unit in units if len(unit) == 1)}" if units else ""
             raise ValueError(f"a number from {least:,} to {most:,.0f}{ending}")
         return amount
 
@@ -85,6 +88,16 @@ def _headers(lines: Sequence[str]) -> tuple[str, ...]:
 
 seconds = number(0.001, 10**6, {"s": 1, "m": 60, "h": 3600})
 days = number(0, 10**6, {"s": 1 / 86400, "m": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "y": 365})
+
+
+_UNITS = {
+    f"{prefix}{b}": 1024.0**power for power, prefix in enumerate(("", "k", "m", "g", "t")) for b in ("", "b", "ib")
+}
+
+
+def size(value: Any) -> int:
+    """Bytes, as wget spells them: 500k, 100M, 1GB, inf."""
+    return 10**15 if value == "inf" else int(number(1, 10**15, {unit: _UNITS[unit] for unit in _UNITS if unit})(value))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +159,7 @@ class NetSettings(RuleSettings):
     timeout: float = option(30, "The longest that a request may take.", "SECONDS", seconds)
     retries: int = option(2, "Further tries after a failure that may pass.", "N", whole(0, 100))
     max_redirects: int = option(20, "The longest chain to follow.", "N", whole(0, 1000))
-    user_agent: str = option(f"linktrail/{VERSION}", "How to introduce ourselves.", "TEXT", _header_value)
+    user_agent: str = option(f"linktrail/{VERSION}", "How to introduce ourselves.", "TEXT", _header_value, short="-U")
     header: Sequence[str] = option((), "A header to send.", "'NAME: VALUE'", _headers)
     header_site: str | None = option(None, "The one site that gets an Authorization or Cookie header.", "SITE")
     proxy: str | None = option(None, "A proxy for all requests. Default: the usual variables.", "URL")
@@ -174,6 +187,50 @@ class ResolveSettings(CacheSettings, NetSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FetchSettings(NetSettings):
+    """For jobs that keep whole pages."""
+
+    timeout: float = option(
+        NetSettings.timeout, "The longest wait for the headers, or for more of a body.", "SECONDS", seconds
+    )
+    max_size: int = option(100 << 20, "Cut a body after this many bytes.", "SIZE", size, shown="100M")
+    max_time: float | None = option(None, "Cut a body after this long. Default: ten timeouts.", "SECONDS", seconds)
+    wait: float = option(
+        0, "The least pause between requests to one site.", "SECONDS", number(0, 300, {"s": 1, "m": 60})
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArchiveSettings(FetchSettings):
+    warc_file: StrPath = option("", "The start of the files' names, such as pages/web.", "PREFIX", positional=True)
+    warc_max_size: int = option(1 << 30, "Start a new file after this many bytes.", "SIZE", size, shown="1G")
+    warc_cdx: bool = option(False, "Also write a .cdx in wget's form beside each file.")
+    wacz: bool = option(False, "Also pack the files under the prefix as PREFIX.wacz, for ReplayWeb.page.")
+    refresh: bool = option(False, "Fetch again what is already archived; an unchanged page becomes a revisit record.")
+    ignore_robots: bool = option(False, "Do not ask for robots.txt.")
+    depth: int = option(0, "Follow links this many steps, within the start sites.", "N", whole(0))
+    max_pages: int = option(100_000, "Follow no more links once there are this many pages.", "N", whole(1))
+    page_requisites: bool = option(False, "Also take the images, styles and scripts that a page needs.")
+    favicons: bool = option(False, "Also take each site's icon.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.warc_file:
+            raise InputError("Say where the pages go with --warc-file PREFIX, such as --warc-file pages/web.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PagesSettings(FetchSettings):
+    paths: Sequence[str] = option((), "", positional=True)
+    output: StrPath | None = option(None, "The file to write. Default: stdout.", "FILE", short="-o", positional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputFileSettings(Settings):
+    input_file: Sequence[str] = option((), "A file of links, as wget names it.", "FILE", short="-i")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExportSettings(CacheSettings, RuleSettings):
     all: bool = option(False, "Export the whole cache.")
 
@@ -190,10 +247,15 @@ def keywords(settings: Callable[P, S]) -> Callable[[Callable[[T, S], R]], Callab
 
     def decorate(function: Callable[[T, S], R]) -> Callable[Concatenate[T, P], R]:
         @wraps(function)
-        def call(subject: T, /, *args: P.args, **options: P.kwargs) -> R:
-            return function(subject, settings(*args, **options))
+        def call(*args: Any, **options: Any) -> R:
+            given = signature.bind(*args, **options).arguments
+            return function(given.pop(subject.name), settings(**given))  # type: ignore[call-arg]
 
-        del call.__wrapped__  # or help() would show the inner signature
+        subject = next(iter(inspect.signature(function).parameters.values()))
+        signature = inspect.signature(function).replace(
+            parameters=[subject, *inspect.signature(settings).parameters.values()]
+        )
+        call.__signature__ = signature  # type: ignore[attr-defined]  # for help() and notebooks
         return call
 
     return decorate

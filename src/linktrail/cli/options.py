@@ -23,11 +23,11 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
         @wraps(function)
         def run(**values: Any) -> None:
             made = {
-                key: kind(**{each.name: values[each.name] for each in fields(kind)}) for key, kind in groups.items()
+                key: kind(**{each.name: values[each.name] for each in _flags(kind)}) for key, kind in groups.items()
             }
             function(*[values["arguments"]] if argument else [], **made)
 
-        parameters: list[click.Parameter] = [_option(each) for kind in groups.values() for each in fields(kind)]
+        parameters: list[click.Parameter] = [_option(each) for kind in groups.values() for each in _flags(kind)]
         if argument:
             parameters.append(
                 click.Argument(["arguments"], nargs=-1, metavar=argument, shell_complete=click.Path().shell_complete)
@@ -37,13 +37,19 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
     return decorate
 
 
+def _flags(kind: type[Settings]) -> list[Any]:
+    return [each for each in fields(kind) if each.metadata["help"]]
+
+
 def _option(field: Any) -> click.Option:
     about, default = field.metadata, field.default
     flags = [*filter(None, [about["short"]]), flag_name(field.name), field.name]
     if default is False:
         return click.Option(flags, is_flag=True, default=False, help=about["help"])
     repeats = isinstance(default, tuple)
-    ending = " May be repeated." if repeats else "" if default is None else f" Default: {about['shown'] or default}."
+    ending = (
+        " May be repeated." if repeats else "" if default in (None, "") else f" Default: {about['shown'] or default}."
+    )
     kind = click.Path() if about["metavar"] in ("FILE", "DIR", "PREFIX") else click.UNPROCESSED
     return click.Option(
         flags, default=default, multiple=repeats, metavar=about["metavar"], type=kind, help=about["help"] + ending

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from linktrail.demo import sample, web
 from linktrail.jobs.extract import extract_table
-from linktrail.jobs.resolve import Watcher
 from linktrail.jobs.resolve_table import resolve_table
 from linktrail.jobs.top import top_table
-from linktrail.model import Summary
+from linktrail.model import Summary, Watcher
 from linktrail.settings import ReadSettings, ResolveSettings, TopSettings, WriteSettings
 from linktrail.tables.reading import open_table
 from linktrail.tables.table import Remarks, Table, staged

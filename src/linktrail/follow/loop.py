@@ -5,11 +5,11 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from linktrail.model import Answer
+from linktrail.model import Answer, Progress, Watcher
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
 from linktrail.trails.chain import NEEDS_COOKIES, NOT_CHECKED, Ask
@@ -24,18 +24,21 @@ class Keeper(Protocol):
 
     def recall(self, ask: Ask) -> Answer | None: ...
 
+    def refused_before(self, ask: Ask) -> bool:
+        """Whether this URL last answered 429 or 503."""
+        ...
+
     def learn(self, ask: Ask, response: Response) -> Answer: ...
 
     def save(self) -> None: ...
 
 
 class HopLoop:
-    def __init__(self, engine: Engine | None, keeper: Keeper, tick: Callable[[], None] = lambda: None) -> None:
-        """With no engine, nothing is asked. `tick` is called a few times a second."""
-        self._engine, self._keeper, self._tick = engine, keeper, tick
+    def __init__(self, engine: Engine | None, keeper: Keeper, progress: Progress, watcher: Watcher | None) -> None:
+        """With no engine, nothing is asked. The watcher is shown the progress a few times a second, and at the end."""
+        self._engine, self._keeper, self._progress, self._watcher = engine, keeper, progress, watcher
         self._waiting: dict[tuple[str, str, str], list[Chain]] = {}
         self._added: deque[Chain] = deque()
-        self.interrupted = False
 
     def add(self, chain: Chain) -> None:
         """Take one more chain, while running."""
@@ -47,13 +50,16 @@ class HopLoop:
         with self._catching_signals():
             try:
                 self._turn_until_done(fresh)
+                self._tick()
                 self._wind_up(fresh)
+                self._progress.ended = True
+                self._tick()
             finally:
                 self._keeper.save()
 
     def _turn_until_done(self, fresh: Iterator[Chain]) -> None:
         next_tick = 0.0
-        while not self.interrupted:
+        while not self._progress.interrupted:
             batch = [self._added.popleft() for _ in range(min(_ADMIT, len(self._added)))]
             batch += itertools.islice(fresh, _ADMIT)
             if not batch and not self._waiting:
@@ -69,6 +75,12 @@ class HopLoop:
                 next_tick = now + _TICK
                 self._keeper.save()
                 self._tick()
+
+    def _tick(self) -> None:
+        if self._engine:
+            self._progress.requests = self._engine.requests
+        if self._watcher:
+            self._watcher(self._progress)
 
     def _wind_up(self, fresh: Iterator[Chain]) -> None:
         self._engine = None
@@ -93,7 +105,8 @@ class HopLoop:
                     ask = chain.send(NEEDS_COOKIES)
                 else:
                     self._waiting[ask.key] = []
-                    self._engine.submit(Request(ask.url, ask.key[2], ask.cookies, ask))
+                    request = Request(ask.url, ask.key[2], ask.cookies, ask, ask.max_bytes)
+                    self._engine.submit(request, last=self._keeper.refused_before(ask))
             self._waiting[ask.key].append(chain)
         except StopIteration:
             pass
@@ -103,9 +116,9 @@ class HopLoop:
         """Ctrl-C only sets a flag, since an exception inside a libcurl callback fails healthy transfers."""
 
         def interrupt(*_: object) -> None:
-            if self.interrupted and not self._engine:
+            if self._progress.interrupted and not self._engine:
                 raise KeyboardInterrupt  # a second Ctrl-C does not wait for the output
-            self.interrupted = True
+            self._progress.interrupted = True
 
         main = threading.current_thread() is threading.main_thread()
         numbers = [

@@ -6,7 +6,6 @@ from collections import defaultdict
 
 from linktrail.cache.standing import History, in_place_of, last_redirect, newest
 from linktrail.cache.store import Observation, Store
-from linktrail.errors import LinktrailError
 from linktrail.model import Answer
 from linktrail.net.manners import is_secret
 from linktrail.net.messages import Response
@@ -67,6 +66,9 @@ class Memory:
             return in_place_of(answer, ask.url, ask.short, history) if len(history) > 1 else answer
         return last_redirect(ask.url, history, method) if ask.short and not self._settings.refresh else None
 
+    def refused_before(self, ask: Ask) -> bool:
+        return any(answer.status in (429, 503) for _, answer in self.history(ask.key[0])[:1])
+
     def learn(self, ask: Ask, response: Response) -> Answer:
         body = response.body.getvalue() if isinstance(response.body, io.BytesIO) else b""
         answer = answer_from(ask, response, body)
@@ -83,14 +85,14 @@ class Memory:
     def save(self) -> None:
         """Write what has come, unless it may all be the work of a captive portal or a missing network."""
         if self.watch.surely_captive:
-            raise self._portal_error()
+            raise self.watch.portal_error()
         if self.watch.cleared or (len(self._unsaved) > _MOST_HELD and not self.watch.cut_off):
             self._write()
         self._store.rest()
 
     def finish(self) -> None:
         if self.watch.captive:
-            raise self._portal_error()
+            raise self.watch.portal_error()
         if not self.watch.cut_off:
             self._write()
 
@@ -101,9 +103,3 @@ class Memory:
                 self._saved.update(map(hash, self._unsaved))
                 self._saved = self._saved if len(self._saved) < 1_000_000 else None
             self._unsaved.clear()
-
-    def _portal_error(self) -> LinktrailError:
-        return LinktrailError(
-            f"Every plain-http request led to {self.watch.page}, so this network seems to have a captive portal."
-            " Nothing was kept. Sign in with a browser, and run this again."
-        )

@@ -19,7 +19,7 @@ _CLEANED, _NO_URL, _LEFT_OUT = "cleaned", "not whole web URLs", "left out by sit
 @keywords(RuleSettings)
 def clean(url: str, settings: RuleSettings) -> Cleaned:
     """A link unwrapped, without its trackers and in parts. Every field is empty if it is not a whole web URL."""
-    return clean_link(url, load_rules(settings.rules))
+    return clean_link(url if isinstance(url, str) else "", load_rules(settings.rules))
 
 
 def clean_table(table: Table, column: str | None, settings: SiteSettings, output: Output) -> Summary:

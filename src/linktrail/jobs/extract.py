@@ -42,5 +42,5 @@ def extract_table(table: Table, column: str | None, output: Output) -> Summary:
         {"with links": posts, "without": table.rows - posts},
     )
     if table.rows and not links:
-        summary.notes.append(f"The column read was {table.columns[table.cells.index(text)]!r}. Name another with -c.")
+        summary.notes.append(f"The column read was {table.columns[table.place_of(text)]!r}. Name another with -c.")
     return summary

@@ -1,8 +1,9 @@
 """Adding each different link's result to all the rows that hold it, in the input's order."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import chain
 from typing import IO, Any
 
 from linktrail.model import Outcome
@@ -21,6 +22,8 @@ class LinkRows:
     def __init__(self, table: Table, link: str, details: Sequence[str], output: Output) -> None:
         output.check_room(table.rows)
         self._table, self._link, self._details, self._output = table, f"coalesce({link}, '')", details, output
+        self._link_at = table.place_of(link)
+        self._found: list[str] = []
         self._separator = output.dialect.separator.encode()
         # For each link: the outcome's code, the first cell, 0xFF (never in UTF-8) and the last cells;
         # or where that lies in the spill file.
@@ -42,6 +45,8 @@ class LinkRows:
         dialect, separator = self._output.dialect, self._separator
         first = dialect.cell(longurl).encode(errors="replace")
         result = b"%b%b%b\xff%b%b\n" % (_CODES[outcome], first, separator, separator, dialect.join(details))
+        if link not in self._results:
+            self._found.append(link)
         self._room -= len(result)
         if self._room > 0:
             self._results[link] = result
@@ -55,10 +60,17 @@ class LinkRows:
         self._spill.seek(place >> 32)
         return self._spill.read(place & 0xFFFFFFFF)
 
+    def _found_rows(self) -> Iterator[list[tuple[Any, ...]]]:
+        """Links that a crawl added get rows after the input's, with nothing else in its columns."""
+        cells = [""] * len(self._table.cells)
+        for link in self._found:
+            cells[self._link_at] = link
+            yield [(link, self._output.dialect.join(cells))]
+
     def write(self, sheet: Sheet) -> Counter[Outcome]:
         """Write every row, and count the rows of each outcome."""
         codes: Counter[int] = Counter()
-        for batch in self._table.batches([self._link, sheet.dialect.sql(self._table.cells)]):
+        for batch in chain(self._table.batches([self._link, sheet.dialect.sql(self._table.cells)]), self._found_rows()):
             kept = [self._results[row[0]] for row in batch]
             results = [each if isinstance(each, bytes) else self._read(each) for each in kept]
             codes.update([result[0] for result in results])

@@ -1,14 +1,14 @@
 """Following links to their end, through the cache and the network."""
 
 import warnings
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, closing
+from typing import TypeVar
 
 from linktrail.cache.store import Store, cache_path
 from linktrail.follow.loop import Chain, HopLoop
 from linktrail.follow.memory import Memory
-from linktrail.model import Progress, Resolved
+from linktrail.model import Archived, Progress, Resolved, Watcher
 from linktrail.net.dns import Lookup, system_lookup
 from linktrail.net.engine import Engine
 from linktrail.net.manners import Manners, with_header_site
@@ -17,10 +17,10 @@ from linktrail.trails.chain import Policy, follow
 from linktrail.trails.verdict import judge
 from linktrail.urls.rules import load_rules
 
+R = TypeVar("R", Resolved, Archived)
 CUT_OFF = (
     "Nothing could be reached, so none of these failures was kept. Check the network or proxy, and run this again."
 )
-Watcher = Callable[[Progress], None]
 
 
 def resolve_links(
@@ -36,42 +36,36 @@ def resolve_links(
     policy = Policy(
         rules, settings.max_redirects, Manners(settings).sends_secrets, settings.head, settings.only_shortened
     )
-    progress = Progress(len(links), Counter())
+    progress = Progress(len(links))
 
     def chain(link: str) -> Chain:
         result = judge(link, (yield from follow(link, policy)), rules)
         progress.outcomes[result.outcome] += 1
         take(result)
 
-    def tick() -> None:
-        progress.requests = engine.requests if engine else 0
-        if watcher:
-            watcher(progress)
-
     with ExitStack() as stack:
         engine = None if settings.offline else stack.enter_context(closing(Engine(settings, rules, lookup)))
         path = None if settings.no_cache else cache_path(settings.cache)
         memory = Memory(stack.enter_context(closing(Store(path, writing=not settings.offline))), settings)
-        loop = HopLoop(engine, memory, tick)
-        loop.run(map(chain, links))
+        HopLoop(engine, memory, progress, watcher).run(map(chain, links))
         memory.finish()
-        progress.ended = True
-        tick()
-    progress.interrupted, progress.cut_off = loop.interrupted, memory.watch.cut_off
+    progress.cut_off = memory.watch.cut_off
     return progress
 
 
-def _resolve(urls: Iterable[str], settings: ResolveSettings) -> list[Resolved]:
+def results_in_order(urls: Iterable[str], job: Callable[[Collection[str], Callable[[R], None]], Progress]) -> list[R]:
+    """Run a job for the library: a result for each URL given, and then any that the job added."""
     if isinstance(urls, str):
-        raise TypeError("resolve() takes many URLs. For one, use expand().")
+        raise TypeError("Give a list of URLs, not one string.")
     links = [url if isinstance(url, str) else "" for url in urls]  # a data frame has NaN where a cell is empty
-    results: dict[str, Resolved] = {}
-    progress = resolve_links(dict.fromkeys(links), settings, lambda result: results.__setitem__(result.url, result))
+    different = dict.fromkeys(links)
+    results: dict[str, R] = {}
+    progress = job(different, lambda result: results.__setitem__(result.url, result))
     if progress.interrupted:
         raise KeyboardInterrupt
     if progress.cut_off:
         warnings.warn(CUT_OFF, RuntimeWarning, stacklevel=4)
-    return [results[link] for link in links]
+    return [results[link] for link in links] + [result for url, result in results.items() if url not in different]
 
 
 @keywords(ResolveSettings)
@@ -81,10 +75,11 @@ def resolve(urls: Iterable[str], settings: ResolveSettings) -> list[Resolved]:
     A link that fails is a result with an outcome. After a KeyboardInterrupt, the same call goes on
     from what the cache has.
     """
-    return _resolve(urls, settings)
+    return results_in_order(urls, lambda links, take: resolve_links(links, settings, take))
 
 
 @keywords(ResolveSettings)
 def expand(url: str, settings: ResolveSettings) -> str:
     """The furthest URL that one link is known to lead to. `resolve` also tells how the chain ended."""
-    return _resolve([url], settings)[0].longurl
+    results: list[Resolved] = results_in_order([url], lambda links, take: resolve_links(links, settings, take))
+    return results[0].longurl

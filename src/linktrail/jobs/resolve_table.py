@@ -3,8 +3,8 @@
 from collections import Counter
 
 from linktrail.jobs.link_rows import LinkRows
-from linktrail.jobs.resolve import CUT_OFF, Watcher, resolve_links
-from linktrail.model import Outcome, Progress, Resolved, Summary, counted
+from linktrail.jobs.resolve import CUT_OFF, resolve_links
+from linktrail.model import Outcome, Progress, Resolved, Summary, Watcher, counted
 from linktrail.net.dns import Lookup, system_lookup
 from linktrail.settings import ResolveSettings
 from linktrail.tables.choose import link_column
@@ -16,6 +16,8 @@ _HINTS = {
     Outcome.BLOCKED: "Some links lead to non-public addresses. If those are yours, use --allow-network.",
     Outcome.RATE_LIMITED: "Some sites told us to stay away. Run this again later, perhaps with a lower --site-rate.",
     Outcome.TIMEOUT: "Running this again asks only about what failed. A longer --timeout may help.",
+    Outcome.ROBOTS_DENIED: "robots.txt forbids some pages, or answered 5xx, which counts as forbidding.",
+    Outcome.INVALID_URL: "Some cells are not one URL. If they hold text or several links, run `extract` first.",
     Outcome.TRUNCATED: "Links cut short (…) cannot be followed. A fuller export may have them whole.",
 }
 
@@ -45,8 +47,10 @@ def resolve_table(
 
 def summarize(verb: str, table: Table, progress: Progress, outcomes: Counter[Outcome]) -> Summary:
     """The closing account of a run over a table's links."""
-    work = f"{counted(table.rows, 'link')} ({progress.total:,} different) with {counted(progress.requests, 'request')}"
+    work = f"{counted(outcomes.total(), 'link')} ({progress.total:,} different)"
+    work += f" with {counted(progress.requests, 'request')}"
     summary = table.summary(f"{verb} {work}.", {str(outcome): count for outcome, count in outcomes.most_common()})
+    summary.notes += progress.notes
     summary.notes += [CUT_OFF] if progress.cut_off else [hint for outcome, hint in _HINTS.items() if outcomes[outcome]]
     if progress.interrupted:
         summary.interrupted = True

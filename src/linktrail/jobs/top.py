@@ -40,7 +40,7 @@ class Tally:
         self.relation = f"""(
             SELECT CASE WHEN {repost} THEN 'reposts' WHEN l.fate IS NOT NULL THEN l.fate
                         WHEN {value} IS NULL THEN 'with no value' ELSE '{COUNTED}' END AS fate,
-                   {value} AS key, coalesce(l.shown, {value}) AS shown, {author or "NULL"} AS author
+                   {value} AS key, coalesce(l.shown, {value}) AS shown, {author} AS author
             FROM {rows} r JOIN (
                 SELECT coalesce(c0, '') AS link, coalesce(c1, '') AS canonical, c2 AS fate, c3 AS key, c4 AS shown
                 FROM {judged}

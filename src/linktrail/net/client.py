@@ -37,10 +37,13 @@ _BLANK_LINES = (b"\r\n", b"\n")
 
 @dataclass(frozen=True)
 class Reading:
-    """How answers are read."""
+    """How answers are read: the start of a page into memory, or with `spool`, whole bodies."""
 
     timeout: float
     max_bytes: int = PAGE_BYTES
+    spool: Path | None = None  # the folder for bodies too big for memory
+    max_time: float = 0.0  # for whole bodies, where `timeout` bounds only the headers and each silence
+    verbatim: bool = False  # for a WARC: HTTP/1.1, bodies still compressed, and the request as sent
 
 
 @dataclass(slots=True, eq=False)
@@ -89,7 +92,6 @@ class Transfer:
         return {
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             pycurl.NOSIGNAL: 1,
-            pycurl.BUFFERSIZE: PAGE_BYTES,
             pycurl.PROXY: "",
             pycurl.NOPROXY: "",
             pycurl.ACCEPT_ENCODING: "",
@@ -104,8 +106,8 @@ class Transfer:
 
     def prepare(self, request: Request, route: Route) -> None:
         curl = self.curl
-        self.request, self.route, self.body = request, route, io.BytesIO()
-        self._room, self._refusal = self._reading.max_bytes, ""
+        self.request, self.route, self.body = request, route, self._new_body()
+        self._room, self._refusal = request.max_bytes or self._reading.max_bytes, ""
         url = request.url
         curl.setopt(pycurl.URL, url.href)
         if request.method != self._method:
@@ -124,6 +126,13 @@ class Transfer:
         self._holds_cookies = bool(request.cookies)
         for cookie in request.cookies:
             curl.setopt(pycurl.COOKIELIST, cookie)
+
+    def _new_body(self) -> IO[bytes]:
+        return io.BytesIO()
+
+    def is_overdue(self, now: float) -> bool:
+        """Whether to end the transfer for a limit that libcurl does not keep."""
+        return False
 
     def _open_socket(self, _purpose: int, address: Any) -> int:
         """The guard's last word: it sees the very address that is about to be connected to."""
@@ -209,6 +218,7 @@ class Client:
         self._new_transfer = new_transfer
         self._idle = [new_transfer()]
         self._started = 0
+        self._next_check = 0.0
         self.busy: dict[pycurl.Curl, Transfer] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, pool)
@@ -233,6 +243,10 @@ class Client:
         began = time.perf_counter()
         self._multi.perform()
         _, done, failed = self._multi.info_read()
+        if began >= self._next_check:
+            self._next_check, now, ended = began + 0.25, time.monotonic(), {*done, *(each[0] for each in failed)}
+            overdue = (curl for curl, transfer in self.busy.items() if curl not in ended and transfer.is_overdue(now))
+            failed += [(curl, pycurl.E_OPERATION_TIMEDOUT, "") for curl in overdue]
         if not done and not failed:
             time.sleep(min(patience, 0.02, max(0.001, 4 * (time.perf_counter() - began))))
             return []

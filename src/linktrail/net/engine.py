@@ -23,8 +23,9 @@ from linktrail.net.health import UNPROVEN_CONNECTIONS
 from linktrail.net.manners import Manners
 from linktrail.net.messages import Request, Response
 from linktrail.net.origins import Origin, Site
-from linktrail.net.pace import Pace, next_turn
-from linktrail.settings import NetSettings
+from linktrail.net.pace import ARCHIVED_SITE, LONGEST_WAIT, SITE, Pace, next_turn
+from linktrail.net.whole import WholeTransfer
+from linktrail.settings import FetchSettings, NetSettings
 from linktrail.urls.parse import Url
 from linktrail.urls.rules import Rules
 from linktrail.urls.sites import is_address
@@ -36,11 +37,16 @@ clock = time.monotonic
 
 
 class Engine:
-    def __init__(self, settings: NetSettings, rules: Rules, lookup: Lookup = system_lookup) -> None:
-        self.manners = Manners(settings)
+    def __init__(
+        self, settings: NetSettings, rules: Rules, lookup: Lookup = system_lookup, reading: Reading | None = None
+    ) -> None:
+        """By default only the start of each page is read. Sites that give whole pages are asked more gently."""
+        self.manners = Manners(settings, ARCHIVED_SITE if reading else SITE)
+        self._wait = settings.wait if isinstance(settings, FetchSettings) else 0
         self._rules, self._retries = rules, settings.retries
         self._guard = Guard(settings.allow_network)
-        self._client = Client(settings.concurrency, partial(Transfer, Reading(settings.timeout), self._guard))
+        kind = WholeTransfer if reading else Transfer
+        self._client = Client(settings.concurrency, partial(kind, reading or Reading(settings.timeout), self._guard))
         self._resolver = Resolver(lookup, settings.timeout, clock)
         self._sites: dict[tuple[str, bool], Site] = {}
         self._origins: dict[tuple[str, str], Origin] = {}
@@ -55,11 +61,15 @@ class Engine:
         self.open = 0
         self.requests = 0
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: Request, *, last: bool = False) -> None:
+        """`last` lets the site's other requests go first, so that one page cannot close a site run after run."""
         origin = self._origins.get(request.url[1:3]) or self._new_origin(request.url)
         self.open += 1
         origin.open += 1
-        self._enqueue(request, origin)
+        if last:
+            self._at(clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
+        else:
+            self._enqueue(request, origin)
 
     def poll(self, patience: float = 0.02) -> list[tuple[Request, Response]]:
         """Do what is due, and give the requests that have ended. Call it often, for as long as any are `open`."""
@@ -82,6 +92,13 @@ class Engine:
         ended, self._ended = self._ended, []
         return ended
 
+    def keep_distance(self, url: Url, delay: float) -> None:
+        """Obey a Crawl-delay, from this moment."""
+        pace = (self._origins.get(url[1:3]) or self._new_origin(url)).site.pace
+        if delay > pace.delay:
+            pace.keep_distance(delay)
+            pace.turn = max(pace.turn, clock() + delay if delay <= LONGEST_WAIT else 0)
+
     def close(self) -> None:
         self._client.close()
         self._resolver.close()
@@ -93,6 +110,8 @@ class Engine:
         if not (site := self._sites.get(key)):
             limits = self.manners.limits(*key)
             site = self._sites[key] = Site(Pace(limits), self.manners.address_rate(limits))
+            if self._wait:
+                site.pace.keep_distance(self._wait)
         origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self.manners.route(url))
         return origin
 
@@ -195,6 +214,8 @@ class Engine:
         site = origin.site
         site.active -= 1
         origin.active -= 1
+        if site.pace.delay:
+            site.pace.ended(now)
         if response.failure in UNREACHABLE:
             origin.health.missed(request.url.href, response.failure, request.sent_at, now)
             if origin.health.down:

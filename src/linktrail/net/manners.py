@@ -9,12 +9,11 @@ from linktrail.errors import InputError
 from linktrail.net.client import Route
 from linktrail.net.pace import ADDRESS_RATE, SHORTENER, SITE, Limits
 from linktrail.net.proxies import Proxies
-from linktrail.settings import NetSettings
+from linktrail.settings import SECRET_HEADERS, NetSettings
 from linktrail.urls.parse import Url, parse_link
 from linktrail.urls.sites import host_named, is_within, site_of
 
 S = TypeVar("S", bound=NetSettings)
-SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "x-api-key")
 _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 
 

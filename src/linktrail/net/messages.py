@@ -16,6 +16,7 @@ class Request:
     method: str = "GET"
     cookies: tuple[bytes, ...] = ()  # as libcurl lists them: Netscape lines
     tag: Any = None  # the caller's own
+    max_bytes: int | None = None  # in place of the run's limit
     tries: int = 0
     sent_at: float = 0.0
 
@@ -33,6 +34,8 @@ class Response:
     failure: str = ""
     detail: str = ""
     final: bool = False  # the failure would only repeat
+    sent: bytes = b""  # for a capture: the request as it went out
+    address: str = ""  # and the server's address, where no proxy hid it
 
     def header(self, name: bytes) -> bytes | None:
         """The first value of a header, whose name is given in lower case."""

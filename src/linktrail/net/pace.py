@@ -21,6 +21,7 @@ class Limits(NamedTuple):
 
 
 SITE = Limits(4, 2, 10)
+ARCHIVED_SITE = Limits(1, 1, 2)
 SHORTENER = Limits(16, 20, 100)
 
 
@@ -33,11 +34,12 @@ def next_turn(turn: float, now: float, rate: float) -> float:
 class Pace:
     __slots__ = (
         "_best", "_climb", "_forbidden", "_hold_until", "_latency", "_paused_at", "_pauses", "_refused",
-        "closed_until", "limits", "rate", "turn",
+        "closed_until", "delay", "limits", "rate", "turn",
     )  # fmt: skip
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self.delay = 0.0
         self.rate = limits.first_rate
         self.turn = 0.0  # no request before this
         self.closed_until = 0.0  # and until this, none is even kept waiting
@@ -50,6 +52,17 @@ class Pace:
     def sent(self, now: float) -> None:
         if self.rate != math.inf:
             self.turn = next_turn(self.turn, now, self.rate)
+
+    def keep_distance(self, delay: float) -> None:
+        """From now on, ask one thing at a time, and pause this long after each answer."""
+        self.delay = max(self.delay, delay)
+        self.limits = self.limits._replace(connections=1)
+
+    def ended(self, now: float) -> None:
+        if self.delay > LONGEST_WAIT:
+            self.closed_until = now + self.delay
+        else:
+            self.turn = max(self.turn, now + self.delay)
 
     def answered(self, status: int, sent_at: float, now: float) -> None:
         """Take in any answer but 429 and 503."""

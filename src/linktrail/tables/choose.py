@@ -29,12 +29,12 @@ def _only(table: Table, candidates: Sequence[int], what: str) -> str:
     return table.cells[candidates[0]]
 
 
-def link_column(table: Table, chosen: str | None, *, resolved_first: bool = False) -> str:
-    """`longurl` where asked for, else a column of URLs with a usual name, else a first column of URLs."""
-    if chosen:
-        return table.require(chosen)
-    if resolved_first and (cell := table.find("longurl")):
-        return cell
+def link_column(table: Table, chosen: str | None) -> str:
+    """A column of URLs with a usual name, else a first column of URLs."""
+    return table.require(chosen) if chosen else table.for_each_file(_obvious_links)
+
+
+def _obvious_links(table: Table) -> str:
     if len(table.cells) == 1 and not _holds_posts(table, table.cells[0]):
         return table.cells[0]
     for rank in names.LINK:
@@ -61,8 +61,12 @@ def _may_share(column: str) -> bool:
 
 def text_column(table: Table, chosen: str | None) -> str:
     """A column with a usual name for a post's text, else the one column that holds links."""
-    if chosen:
-        return table.require(chosen)
+    return table.require(chosen) if chosen else table.for_each_file(_obvious_text)
+
+
+def _obvious_text(table: Table) -> str:
+    if (full := table.usual(names.TEXT[:1])) and (short := table.find("text")):
+        return f"coalesce({full}, {short})"
     if len(table.cells) == 1 or not table.rows:
         return table.cells[0]
     named = names.best(table.columns, names.TEXT[:2])
@@ -79,7 +83,11 @@ def text_column(table: Table, chosen: str | None) -> str:
 
 def destination_sql(table: Table, chosen: str | None) -> str:
     """The link that each row stands for. A removed article is not the home page that it now leads to."""
-    link = link_column(table, chosen, resolved_first=True)
+    return table.for_each_file(lambda file: _destination(file, chosen))
+
+
+def _destination(table: Table, chosen: str | None) -> str:
+    link = table.require(chosen) if chosen else table.find("longurl") or _obvious_links(table)
     outcome, shared = table.find("outcome"), table.find("shared_url")
     if link == table.find("longurl") and outcome and shared:
         link = f"CASE WHEN lower({outcome}) = 'moved_to_home' THEN {shared} ELSE {link} END"

@@ -21,6 +21,12 @@ def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Pa
         raise InputError(f"{source.name} is not a table or text. Save it as CSV, or name its encoding with --encoding.")
     layout = find_layout(lines, source.suffix)
     check_width(layout.columns, source.name)
+    if (titles := sum(bool(line.strip(' \t\r\n,;|"')) for line in lines[: layout.skip])) > 1:
+        remarks.notes.append(
+            f"{source.name}: passed over {counted(titles, 'line')} of titles and header, to line {layout.skip}."
+        )
+    if not source.is_utf8:
+        remarks.notes.append(f"{source.name}: read as {source.encoding}. If letters look wrong, use --encoding.")
     if layout.separator is None:
         return staged(workspace, layout.columns, ([line.rstrip("\r\n")] for line in _body(source, layout, remarks)))
     if part := _read_strictly(source, layout, layout.separator, workspace):

@@ -63,11 +63,17 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     )
     above = [at for at in range(min(first_data, _TITLE_ROWS)) if not any(map(_holds_link, rows[at]))]
     known = {at: sum(names.fold(cell) in names.KNOWN for cell in rows[at]) for at in above}
-    if named := [at for at in above if known[at]]:
-        return max(named, key=lambda at: (min(filled[at], usual), known[at], -at)), True
     start = next((at for at in range(len(rows)) if filled[at] >= usual), 0)
+    # Below a full row, a known word may as well be data.
+    if named := [at for at in above if known[at] and (at <= start or not any(map(_is_value, rows[at])))]:
+        return max(named, key=lambda at: (min(filled[at], usual), known[at], -at)), True
     cells = [cell.strip() for cell in rows[start] if cell.strip()]
-    return start, not any(map(_holds_link, cells)) and not all(map(is_link, cells))
+    is_data = any(map(_holds_link, cells)) or all(map(is_link, cells)) or any(map(_NUMBER.fullmatch, cells))
+    return start, not is_data
+
+
+def _is_value(cell: str) -> bool:
+    return is_link(cell) or _NUMBER.fullmatch(cell.strip()) is not None
 
 
 def columns_for(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -75,19 +75,27 @@ class Mender:
             tried.append(([*cells[:at], joined, *cells[at + surplus + 1 :]], at))
         return next((row for row, at in tried if not self._misfits(row, at)), None)
 
-    def _is_row(self, line: str) -> bool:
+    def _as_row(self, line: str) -> list[str] | None:
+        """The row that a line makes by itself, if it looks like the others."""
         cells = self._split(line.rstrip("\r\n"))[0]
         if len(cells) > self._width:
-            return self._fit(cells) is not None
-        return len(cells) == self._width and not self._misfits(cells, self._texts[0] if self._texts else -1)
+            return self._fit(cells)
+        fits = len(cells) == self._width and not self._misfits(cells, self._texts[0] if self._texts else -1)
+        return cells if fits else None
 
     def _swallows(self, lines: Sequence[str], cells: list[str]) -> bool:
         """Whether a quoted cell is really the end of one row and the start of another."""
         if self._width == 1:
             return False
-        telling = any(shapes and "text" not in shapes for shapes in self._shapes)
+        telling = any(shapes and shapes <= {"number", "date", "url"} for shapes in self._shapes)
         spans = any(cell.count(self._separator) >= self._width - 1 and re.search("[\r\n]", cell) for cell in cells)
-        return spans and telling and all(self._is_row(line) for line in lines if line.strip())
+        if not (spans and telling):
+            return False
+        rows = [self._as_row(line) for line in lines if line.strip()]
+        # Sound quoting is overruled only on good evidence. Where the text comes last, any line could end a row,
+        # and then a space after a separator speaks for prose.
+        text_last = self._texts[:1] == [self._width - 1]
+        return all(row and not (text_last and any(cell.startswith(" ") for cell in row)) for row in rows)
 
     def rows(self, lines: Iterable[str], first_number: int) -> Iterator[list[str]]:
         source, ahead, number = iter(lines), deque[str](), first_number
@@ -144,7 +152,7 @@ class Mender:
         """The row that several short lines make, where a line break in the text was not quoted."""
         text = peek(0)
         for taken in range(1, _MOST_BROKEN_LINES):
-            if not (line := peek(taken)) or (self._is_row(line) and self._texts[:1] != [0]):
+            if not (line := peek(taken)) or (self._as_row(line) and self._texts[:1] != [0]):
                 break
             text += line
             cells = self._split(text.rstrip("\r\n"))[0]

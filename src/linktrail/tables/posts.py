@@ -7,17 +7,27 @@ from linktrail.tables import names
 from linktrail.tables.table import Table
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
+_MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]")
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 
-def author_sql(table: Table) -> str | None:
-    """Who posted. Names that differ in letter case or a leading @ are one author."""
-    for rank in names.AUTHOR:
-        for at in names.best(table.columns, [rank]):
-            values = table.sample(table.cells[at])
-            if values and not any(map(is_rounded, values)):
-                return f"nullif(lower(trim({table.cells[at]}, ' @')), '')"
-    return None
+def author_sql(table: Table) -> str:
+    """Who posted, or NULL. Names that differ in letter case or a leading @ are one author."""
+    return table.for_each_file(_author)
+
+
+def _author(table: Table) -> str:
+    for at in (at for rank in names.AUTHOR for at in names.best(table.columns, [rank])):
+        cell = table.cells[at]
+        values = [value for value in table.sample(cell) if value not in _MISSING]
+        if values and not any(map(is_rounded, values)):
+            if values[0].startswith("{"):  # a JSON object, whose counts change from post to post
+                keys = ", ".join(
+                    f"{cell} ->> '{key}'" for key in ("id_str", "id", "screen_name", "username", "handle", "name")
+                )
+                cell = f"CASE WHEN json_valid({cell}) THEN coalesce({keys}, {cell}) ELSE {cell} END"
+            return f"CASE WHEN {cell} NOT IN {_MISSING} THEN nullif(lower(trim({cell}, ' @')), '') END"
+    return "NULL"
 
 
 def is_rounded(value: str) -> bool:
@@ -26,6 +36,10 @@ def is_rounded(value: str) -> bool:
 
 
 def repost_sql(table: Table) -> str:
+    return table.for_each_file(_repost)
+
+
+def _repost(table: Table) -> str:
     if flag := table.usual(names.REPOST):
         return f"lower(trim(coalesce({flag}, ''))) NOT IN {_NO}"
     if text := table.usual(names.TEXT):

@@ -2,9 +2,9 @@
 
 import glob
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from linktrail.errors import InputError
 from linktrail.files import Source
 from linktrail.settings import ReadSettings
 from linktrail.tables.delimited import read_delimited
@@ -53,13 +53,12 @@ def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Work
     """Files, `-`, or if `links` are what is wanted, URLs."""
     remarks, parts = Remarks(), []
     given = [argument for argument in arguments if links and is_link_argument(argument)]
-    if given and len(given) < len(arguments):
-        raise InputError(f"{given[0]} is no file, and links cannot be given together with files.")
-    if given:
-        return Table(workspace, "The list of links", [staged(workspace, ["url"], ([link] for link in given))], remarks)
-    sources = [Source.named(name, workspace.scratch(), settings.encoding) for name in expand(arguments)]
+    files = expand([argument for argument in arguments if not (links and is_link_argument(argument))])
+    sources = [Source.named(name, workspace.scratch(), settings.encoding) for name in files]
     for source in sources:
-        parts += _read(source, settings, workspace, remarks)
+        parts += [replace(part, source=source.name) for part in _read(source, settings, workspace, remarks)]
+    if given:
+        parts.append(staged(workspace, ["url"], ([link] for link in given)))
     return Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, remarks)
 
 

@@ -1,6 +1,8 @@
 """A table to read: one or more parts, each of which DuckDB can scan as often as a job needs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -21,6 +23,7 @@ class Part:
     columns: list[str]
     relation: str
     rows: int
+    source: str = ""  # the file that it is from
 
 
 @dataclass
@@ -69,13 +72,35 @@ class Table:
         check_width(self.columns, name)
         self.cells = [f"c{at}" for at in range(len(self.columns))]
         self.rows = sum(part.rows for part in parts)
-        self._relations = [self._aligned(part, list(spelling)) for part in parts if part.rows]
+        self._parts = [part for part in parts if part.rows]
+        self._sources = {name: at for at, name in enumerate(dict.fromkeys(part.source for part in self._parts))}
+        self._relations = [self._aligned(part, list(spelling)) for part in self._parts]
 
-    @staticmethod
-    def _aligned(part: Part, folded: list[str]) -> str:
+    def _aligned(self, part: Part, folded: list[str]) -> str:
         own = {column.casefold(): f"c{at}" for at, column in enumerate(part.columns)}
         cells = (f"{own.get(name, 'NULL::VARCHAR')} AS c{at}" for at, name in enumerate(folded))
-        return f"(SELECT {', '.join(cells)} FROM {part.relation})"
+        return f"(SELECT {', '.join(cells)}, {self._sources[part.source]} AS source FROM {part.relation})"
+
+    def for_each_file(self, choose: Callable[["Table"], str]) -> str:
+        """The SQL that `choose` gives for each file by itself, since one may say `url` and another `link`."""
+        if len(self._sources) < 2:
+            return choose(self)
+        chosen = [choose(self._only(source)) for source in self._sources]
+        cases = " ".join(f"WHEN {at} THEN {sql}" for at, sql in enumerate(chosen))
+        return chosen[0] if len(set(chosen)) == 1 else f"(CASE source {cases} END)"
+
+    def _only(self, source: str) -> "Table":
+        view = copy(self)
+        own = dict.fromkeys(name.casefold() for part in self._parts if part.source == source for name in part.columns)
+        places = {name.casefold(): at for at, name in enumerate(self.columns)}
+        view.name, view.columns = source, [self.columns[places[name]] for name in own]
+        view.cells = [self.cells[places[name]] for name in own]
+        view._relations = [sql for sql, part in zip(self._relations, self._parts, strict=True) if part.source == source]
+        return view
+
+    def place_of(self, sql: str) -> int:
+        """The place of the first column that an expression reads."""
+        return int(re.findall(r"\bc(\d+)\b", sql)[0])
 
     @property
     def relation(self) -> str:

@@ -26,6 +26,7 @@ class Ask(NamedTuple):
     cookies: tuple[bytes, ...] | None = ()  # None: the hop needs cookies, and the cache does not keep them
     private: bool = False  # credentials led here, so the answer is not to be kept
     afresh: bool = False
+    max_bytes: int | None = None
 
 
 class Step(NamedTuple):

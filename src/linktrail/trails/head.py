@@ -11,6 +11,7 @@ from linktrail import charsets
 from linktrail.urls.find import unescape_references
 
 MAX_TITLE = 1000
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _TAG = re.compile(
     rb"<(?:!--.*?(?:-->|\Z)"
     rb"|(script|style|svg|template|title)(?=[\s>])[^>]*+(?:>(.*?)(?:</\1|\Z)|\Z)"
@@ -34,7 +35,7 @@ class Head(NamedTuple):
 
 def read_head(page: bytes, content_type: bytes) -> Head:
     codec = _declared(content_type)
-    if page.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if page.startswith(_UTF_16):
         page, codec = page.decode("utf-16", "replace").encode(), "utf-8"
     elif page.startswith(b"\xef\xbb\xbf"):
         codec = "utf-8"
@@ -87,3 +88,11 @@ def _declared(source: bytes) -> str | None:
 
 def _decode(raw: bytes, codec: str | None) -> str:
     return raw.decode(codec or ("ascii" if raw.isascii() else charsets.detect(raw[: MAX_TITLE * 4])), "replace")
+
+
+def page_text(page: bytes, content_type: bytes) -> str:
+    """A whole page as text, in its own charset."""
+    if page.startswith(_UTF_16):
+        return page.decode("utf-16", "replace")
+    codec = read_head(page, content_type).codec or charsets.detect(charsets.telling_part(page))
+    return page.decode(codec, "replace").removeprefix("\ufeff")

@@ -2,6 +2,7 @@
 
 import re
 
+from linktrail.errors import LinktrailError
 from linktrail.model import UNREACHABLE, Answer
 from linktrail.trails.chain import Ask
 from linktrail.trails.shapes import looks_short
@@ -11,8 +12,11 @@ from linktrail.urls.sites import is_address, site_of
 SEVERAL = 3
 _MANY_URLS = 10
 _SURE_AFTER = 200
+# In the host, or as the whole of the path's first segment.
 _SIGN_IN = re.compile(
-    r"captive|portal|hotspot|wi-?fi|wlan|guest|splash|log-?[io]n|sign-? ?in|logon|\.(?:lan|local)\b", re.I
+    r"https?://(?:[^/]*?(?:captive|hotspot|wi-?fi|wlan|\b(?:portal|guest|login)\.|\.(?:lan|local)\b)"
+    r"|[^/]*/(?:captive\w*|portal|hotspot|wi-?fi|guest|splash|log-?[io]n|sign-?in)(?:[/.]|$))",
+    re.IGNORECASE,
 )
 _PORTAL_TITLE = re.compile(
     r"captive|hotspot|wi-?fi|wlan|guest (?:network|access|portal)|network (?:log|sign|auth)", re.I
@@ -30,7 +34,7 @@ class NetworkWatch:
         self.cleared = False
         self.page = ""
         self._page_site = ""
-        self._signs_in = False
+        self.signs_in = False
         self._urls = 0
         self._sites: set[str] = set()
         self._ordinary_sites: set[str] = set()
@@ -43,18 +47,21 @@ class NetworkWatch:
                 self._unreachable.add(site)
             return
         if site == self._page_site:
+            # A page with a real certificate and no sign-in is a story, or where parked domains lead.
+            self.signs_in = self.signs_in or bool(_PORTAL_TITLE.search(answer.title))
+            self.cleared = ask.url.scheme == "https" and not answer.via and not self.signs_in
             return
         onward = parse(answer.onward, ask.url.href) if answer.onward else None
         if onward and site_of(onward.host) != site:
             page, self._page_site = onward.origin + onward.path, self._page_site or site_of(onward.host)
-            signs_in = bool(_SIGN_IN.search(page)) or (is_address(onward.host) and not is_address(ask.url.host))
+            signs_in = bool(_SIGN_IN.match(page)) or (is_address(onward.host) and not is_address(ask.url.host))
         else:
             signs_in = answer.status == 511 or bool(_PORTAL_TITLE.search(answer.title))  # RFC 6585
             page = f"a page that asks for a sign-in ({answer.title or answer.status})" if signs_in else ""
         if ask.url.scheme == "https" or not page or self.page not in ("", page):
             self.cleared = True
             return
-        self.page, self._signs_in = page, signs_in
+        self.page, self.signs_in = page, self.signs_in or signs_in
         self._urls += 1
         self._sites.add(site)
         if not ask.short and not looks_short(ask.url):
@@ -63,11 +70,17 @@ class NetworkWatch:
     @property
     def captive(self) -> bool:
         widespread = len(self._sites) >= SEVERAL or self._urls >= _MANY_URLS
-        return not self.cleared and ((widespread and self._signs_in) or len(self._ordinary_sites) >= SEVERAL)
+        return not self.cleared and ((widespread and self.signs_in) or len(self._ordinary_sites) >= SEVERAL)
 
     @property
     def surely_captive(self) -> bool:
         return self._urls >= _SURE_AFTER and self.captive
+
+    def portal_error(self) -> LinktrailError:
+        return LinktrailError(
+            f"Every plain-http request led to {self.page}, so this network seems to have a captive portal."
+            " Nothing was kept. Sign in with a browser and run this again, or if there is no portal, add an https link."
+        )
 
     @property
     def cut_off(self) -> bool:

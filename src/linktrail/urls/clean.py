@@ -10,7 +10,7 @@ from linktrail.urls.unwrap import unwrap
 
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_ROUTE = re.compile(r"!.|/.|(?!:~:)[^/=]+[/=]")  # a fragment that picks the page, not a place in it
+_ROUTE = re.compile(r"[!/].|(?!:~:)[^!/=]++[!/=]")  # a fragment that picks the page, not a place in it
 _new = tuple.__new__
 
 
@@ -63,6 +63,11 @@ def _normal_escape(escape: re.Match[str]) -> str:
     return character if character in _UNRESERVED else escape[0].upper()
 
 
+def normal_escapes(text: str) -> str:
+    """One spelling for each %-escape (RFC 3986, section 6.2.2)."""
+    return _ESCAPE.sub(_normal_escape, text) if "%" in text else text
+
+
 def _key(url: Url, host: Host) -> str:
     _, _, authority, name, path, query, fragment = url
     rest = path.removesuffix("/")
@@ -72,8 +77,7 @@ def _key(url: Url, host: Host) -> str:
         rest = f"{rest}?{query}"
     if fragment and _ROUTE.match(fragment):
         rest = f"{rest}#{fragment}"
-    if "%" in rest:
-        rest = _ESCAPE.sub(_normal_escape, rest)
+    rest = normal_escapes(rest)
     return f"{host.bare}{rest}" if authority == name else f"{host.bare}{authority.rpartition(name)[2]}{rest}"
 
 

@@ -15,6 +15,7 @@ MARKUP_SIGNS = ("<", "](")
 
 _MARKUP = re.compile(
     r"<a\s(?P<anchor>[^<>]*+)>(?:(?:[^<]++|<(?!/?a[\s>]))*+</a\s*>)?"
+    r"|<(?P<slack>https?://[^\s<>|]++)\|[^<>]*+>"
     r"|</?[a-z][a-z0-9]*+(?:\s++[\w:-]++=[^<>]*+|\s*+/?)>"
     r"|(?P<image>!?)\[(?P<label>(?:[^][]++|\[[^][]*+\](?:\([^()]*+\))?)*+)\]"
     r"\(\s*+<?(?P<target>(?:[^\s()<>\\]++|\\.|\([^\s()]*+\))++)>?(?:\s++[\"'][^()]*+)?\)",
@@ -32,6 +33,8 @@ def find_links(text: str, *, base: str | None = None) -> list[str]:
 
     A link that was cut short keeps its `…`. Relative links in markup count only if `base` is given.
     """
+    if not isinstance(text, str):
+        return []  # a data frame has NaN where a cell is empty
     links = list(_in_markup(text, base)) if "<" in text or "](" in text else _in_prose(text)
     return links if len(links) < 2 else list(dict.fromkeys(links))
 
@@ -51,7 +54,9 @@ def _in_markup(text: str, base: str | None) -> Iterator[str]:
     for markup in _MARKUP.finditer(text):
         yield from _in_prose(text[position : markup.start()])
         position = markup.end()
-        if markup["target"] and not markup["image"]:
+        if markup["slack"]:
+            yield _unescape(markup["slack"])
+        elif markup["target"] and not markup["image"]:
             yield from _target(_unescape(markup["target"]), base) or _in_prose(markup["target"])
         elif markup["anchor"] and not _NO_SHARE.search(markup["anchor"]) and (href := _HREF.search(markup["anchor"])):
             yield from _target(_unescape(href[href.lastindex or 0].strip()), base)

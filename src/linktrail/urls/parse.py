@@ -52,6 +52,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+-]*+:(?!\d+(?:[/?#]|$))|[a-z][a-z0-9+.-]*+:/
 _BARE_HOST = re.compile(
     r"(?://)?(?:[^\s/?#@.:]++\.[^\s/?#@]++|localhost(?::\d+)?|\[[\da-fA-F:.]+\](?::\d+)?)(?:[/?#]|$)"
 )
+_LIST = re.compile(r"\S[\s|,;]https?://|\s\shttps?://")  # several links in one cell
 _ASCII_ESCAPE = re.compile("%([0-7][0-9A-Fa-f])")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _new = tuple.__new__
@@ -75,6 +76,8 @@ def parse(text: str, base: str | None = None) -> Url | None:
 
 def parse_link(link: str) -> Url | None:
     """Parse a link as people write it: one with no scheme is read as http."""
+    if link.count("://") > 1 and _LIST.search(link):
+        return None
     if link.startswith(("https://", "http://")):
         return parse(link)
     link = link.strip()

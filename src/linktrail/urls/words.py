@@ -26,6 +26,7 @@ _GLUED_SCHEME = re.compile(r"(?<![/=?&:#_*%-])https?://", re.IGNORECASE)
 _REST = re.compile(rf"(?::\d{{1,5}}+)?(?:[/?#](?:(?!{_GLUED_SCHEME.pattern})[^{_STOPS}])*+)?", re.IGNORECASE)
 _SCRIPT_CHANGE = re.compile(rf"(?<=[A-Za-z0-9])(?:[{_UNSPACED}]|[\u2600-\u27bf])")
 _FIRST_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_GOES_ON = re.compile(rf"[{_UNSPACED}](?:[-_/&]|\.html?\b)")
 _NAME = re.compile(
     r"(?:(?![_-])[^.]++(?<![_-])\.)*(?!-)[^._]++(?<!-)\.(?:xn--[a-z0-9-]++|[^\d._-]{2,}+)", re.IGNORECASE
 )
@@ -51,8 +52,9 @@ def _scan(word: str) -> Iterator[str]:
     position = 0
     while start := _START.search(word, position):
         link, end = _link_at(word, start)
-        if link and len(link) <= MAX_URL and not word.endswith(("@", "#", "$"), 0, start.start()):
-            yield link
+        before = word[max(0, start.start() - 2) : start.start()]
+        if link and len(link) <= MAX_URL and before not in ("@", "#", "$"):
+            yield link.removesuffix(before) if before in ("_", "__", "~", "~~") else link
         position = max(end, start.start() + 1)
 
 
@@ -90,6 +92,8 @@ def _trim_host(host: str, schemed: bool) -> str:
         for length in range(min(len(ending), 8), 1, -1) if _FIRST_UNSPACED.match(ending) else ():
             if is_top_level_domain(ending[:length]):
                 return name + dot + ending[:length]
+        if not ending.isascii() and not is_top_level_domain(ending.lower()):  # then it is the text after the link
+            return name + dot + re.split("[^A-Za-z]", ending)[0]
         if not schemed and (unspaced := _FIRST_UNSPACED.search(host)):
             host = host[: unspaced.start()]
     return host.rstrip("._-")
@@ -111,8 +115,10 @@ def _is_site(host: str, tail: str) -> bool:
 def _trim_rest(rest: str, schemed: bool) -> str:
     """Take off the sentence's own punctuation, and what follows a bracket that the link did not open."""
     unspaced = None if rest.isascii() or "/wiki/" in rest else _FIRST_UNSPACED.search(rest)
-    if unspaced and (not schemed or _SCRIPT_CHANGE.match(rest, unspaced.start())):
+    within = unspaced and schemed and _GOES_ON.search(rest, unspaced.start())  # more of the URL follows
+    if unspaced and not within and (not schemed or _SCRIPT_CHANGE.match(rest, unspaced.start())):
         rest = rest[: unspaced.start()]
+    rest = rest.partition("[/")[0]  # BBCode's closing tag
     opened: list[int] = []
     for bracket in re.finditer(r"[][(){}]", rest):
         if bracket[0] not in _CLOSERS:

@@ -1,0 +1,78 @@
+"""What `archive` remembers: the captures under its prefix, to which each new answer is added."""
+
+import zlib
+
+from linktrail.follow.memory import answer_from
+from linktrail.model import Answer
+from linktrail.net.client import PAGE_BYTES
+from linktrail.net.messages import Response
+from linktrail.settings import ArchiveSettings
+from linktrail.trails.chain import Ask
+from linktrail.trails.portal import NetworkWatch
+from linktrail.trails.robots import MAX_ROBOTS, Robots, read_robots
+from linktrail.warc.holdings import Holdings
+from linktrail.warc.index import Capture
+from linktrail.warc.writer import Exchange, WarcWriter
+
+Key = tuple[str, str, str]
+
+
+def _decoded_start(response: Response, limit: int) -> bytes:
+    if not response.body:
+        return b""
+    response.body.seek(0)
+    start = response.body.read(limit)
+    if response.header(b"content-encoding") in (None, b"", b"identity"):
+        return start
+    try:
+        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(start, limit)
+    except zlib.error:
+        return start
+
+
+def is_for_robots(ask: Ask) -> bool:
+    return ask.max_bytes == MAX_ROBOTS
+
+
+class Recorder:
+    def __init__(self, holdings: Holdings, writer: WarcWriter, settings: ArchiveSettings) -> None:
+        self.holdings, self._writer, self._settings = holdings, writer, settings
+        self._answers: dict[Key, Answer] = {}
+        self.captures: dict[Key, Capture] = {}  # made by this run
+        self.robots: dict[Key, Robots] = {}
+        self.watch = NetworkWatch()
+
+    def had(self, ask: Ask) -> Capture | None:
+        """A capture from an earlier run that stands for this hop."""
+        return None if ask.afresh or self._settings.refresh else self.holdings.had(ask.key[0])
+
+    def recall(self, ask: Ask) -> Answer | None:
+        return self._answers.get(ask.key)
+
+    def refused_before(self, ask: Ask) -> bool:
+        return any(capture.status in (429, 503) for capture in self.holdings.of(ask.key[0])[:1])
+
+    def learn(self, ask: Ask, response: Response) -> Answer:
+        for_robots = is_for_robots(ask)
+        start = _decoded_start(response, MAX_ROBOTS if for_robots else PAGE_BYTES)
+        answer = self._answers[ask.key] = answer_from(ask, response, start)
+        if not self.watch.cleared:
+            self.watch.see(ask, answer, failed_before=False)
+            if self.watch.captive and self.watch.signs_in:
+                raise self.watch.portal_error()
+        if response.body is None:
+            return answer
+        with response.body as body:
+            if for_robots and 200 <= answer.status < 300:
+                # The last line of a file that was cut may say something else than the whole one did.
+                whole_lines = start.rpartition(b"\n")[0] if response.cut else start
+                self.robots[ask.key] = read_robots(whole_lines, self._settings.user_agent)
+            elif not for_robots:
+                url = f"{ask.url.origin}{ask.url.target}"  # without any password
+                facts = (response.address, response.sent, answer.status, response.head, body, response.cut)
+                exchange = Exchange(url, answer.checked_at, *facts, answer.onward, answer.cookie_hosts)
+                self.captures[ask.key] = self._writer.write(exchange, self.holdings.originals(url))
+        return answer
+
+    def save(self) -> None:
+        """Each record is on disk before its answer is given, so nothing waits here."""

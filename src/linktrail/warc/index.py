@@ -1,0 +1,140 @@
+"""Captures, and their lines in a CDXJ index (as pywb reads it) or a CDX (as wget writes it)."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from linktrail.files import whole_file
+from linktrail.warc.records import COOKIE_HOSTS, ONWARD
+
+REVISIT = "warc/revisit"
+_WGET_HEADER = " CDX a b a m s k r M V g u"
+_PLAIN_URL = re.compile(r"https?://(?:www\d*\.)?+((?:[a-z0-9-]++\.)++[a-z]++)((?:/[\w-][\w.-]*+)*+)/?", re.ASCII)
+_STATUS = re.compile(rb"\S+\s+(\d{3})")
+_MIME = re.compile(rb"\ncontent-type[ \t]*:[ \t]*([^;\s]*)", re.IGNORECASE)
+
+
+class Capture(NamedTuple):
+    timestamp: str  # 14 digits
+    url: str
+    mime: str
+    status: int
+    digest: str
+    filename: str
+    offset: int
+    length: int = 0
+    onward: str = ""
+    cookie_hosts: str = ""
+    truncated: str = ""
+    size: int | None = None  # of the body; an index has it only for one that was cut
+    record_id: str = ""  # only wget's index has it
+
+    @property
+    def date(self) -> str:
+        return "{}{}-{}-{}T{}:{}:{}Z".format(*re.findall("..", self.timestamp))
+
+
+def capture_of(fields: Mapping[str, str], head: bytes, filename: str, offset: int, length: int) -> Capture:
+    status, mime = _STATUS.match(head), _MIME.search(head)
+    revisit = fields["WARC-Type"] == "revisit"
+    return Capture(
+        re.sub(r"\D", "", fields["WARC-Date"])[:14],
+        fields["WARC-Target-URI"],
+        REVISIT if revisit else mime[1].decode("latin-1") if mime else "",
+        int(status[1]) if status else 0,
+        fields.get("WARC-Payload-Digest", ""),
+        filename,
+        offset,
+        length,
+        fields.get(ONWARD, ""),
+        fields.get(COOKIE_HOSTS, ""),
+        fields.get("WARC-Truncated", ""),
+        None if revisit else int(fields["Content-Length"]) - len(head),
+        fields["WARC-Record-ID"],
+    )
+
+
+def sort_key(url: str) -> str:
+    """The SURT form, as pywb makes it. Plain URLs are spared the library, whose import costs a short run dearly."""
+    if plain := _PLAIN_URL.fullmatch(url):
+        return f"{','.join(reversed(plain[1].split('.')))}){plain[2].lower() or '/'}"
+    import surt
+
+    try:
+        return str(surt.surt(url)).replace(" ", "%20")
+    except ValueError:
+        return url
+
+
+def cdxj_line(capture: Capture) -> bytes:
+    facts = {
+        name: str(getattr(capture, name))
+        for name in ("url", "mime", "status", "digest", "length", "offset", "filename")
+    }
+    facts |= {name: getattr(capture, name) for name in ("onward", "cookie_hosts", "truncated")}
+    facts["size"] = str(capture.size) if capture.truncated else ""
+    filled = {name: value for name, value in facts.items() if value}
+    return f"{sort_key(capture.url)} {capture.timestamp} {json.dumps(filled)}\n".encode()
+
+
+def write_indexes(warc: Path, captures: Iterable[Capture], wget_too: bool) -> None:
+    captures = list(captures)
+    if wget_too:
+        with whole_file(index_path(warc, ".cdx")) as file:
+            file.write(f"{_WGET_HEADER}\n".encode())
+            file.writelines(map(_wget_line, captures))
+    with whole_file(index_path(warc)) as file:
+        file.writelines(sorted(map(cdxj_line, captures)))
+
+
+def index_path(warc: Path, suffix: str = ".cdxj") -> Path:
+    return warc.with_name(warc.name.removesuffix(".warc.gz") + suffix)
+
+
+def _wget_line(capture: Capture) -> bytes:
+    timestamp, url, mime, status, digest, filename, offset, _, onward, *_ = capture
+    cells = (
+        url,
+        timestamp,
+        url,
+        mime,
+        status,
+        digest.removeprefix("sha1:"),
+        onward,
+        "",
+        offset,
+        filename,
+        capture.record_id,
+    )
+    return (" ".join(re.sub(r"\s", "%20", str(cell)) or "-" for cell in cells) + "\n").encode()
+
+
+def read_index(path: Path) -> Iterator[Capture]:
+    """The captures of a CDXJ or of wget's CDX. A line that is neither proves nothing, and is passed over."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for line in file:
+            try:
+                capture = _from_cdxj(line) if path.suffix == ".cdxj" else _from_wget(line)
+            except (ValueError, KeyError, TypeError):
+                continue
+            if re.fullmatch(r"\d{14}", capture.timestamp):
+                yield capture
+
+
+def _from_cdxj(line: str) -> Capture:
+    _, timestamp, text = line.split(" ", 2)
+    facts = json.loads(text)
+    texts = {name: str(facts.get(name, "")) for name in ("mime", "digest", "onward", "cookie_hosts", "truncated")}
+    numbers = {name: int(facts[name]) for name in ("status", "offset", "length", "size") if name in facts}
+    return Capture(timestamp, str(facts["url"]), filename=str(facts["filename"]), **texts, **numbers)  # type: ignore[arg-type]
+
+
+def _from_wget(line: str) -> Capture:
+    url, timestamp, _, mime, status, digest, onward, _, offset, *name, record_id = line.split()
+    filename = re.split(r"[/\\]", " ".join(name))[-1]
+    onward = onward if status.startswith("3") and onward != "-" else ""
+    return Capture(
+        timestamp, url, mime, int(status), f"sha1:{digest}", filename, int(offset), 0, onward, record_id=record_id
+    )

@@ -1,0 +1,103 @@
+"""The files under one prefix: their names, who is writing them, and mending those that a crash left."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from linktrail.errors import InputError
+from linktrail.settings import StrPath
+from linktrail.warc.index import capture_of, index_path, write_indexes
+from linktrail.warc.records import scan
+
+OPEN = ".open"
+_STAMP = r"-\d{14}-\d{5,}"
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Take a file for as long as it stays open. The system lets go if we are killed."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            os.lseek(file.fileno(), 1 << 50, os.SEEK_SET)  # a locked byte cannot be read, so lock one far past the end
+            try:
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            finally:
+                os.lseek(file.fileno(), 0, os.SEEK_SET)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def seal(file: IO[bytes], path: Path, keep: bool) -> None:
+    """Give a locked `.open` file its final name, or remove it, and close it."""
+    os.fsync(file.fileno())
+    if sys.platform == "win32":
+        file.close()  # there an open file cannot be renamed
+    with file, suppress(FileNotFoundError):
+        if keep:
+            path.rename(path.with_suffix(""))
+        else:
+            path.unlink()
+
+
+class Prefix:
+    def __init__(self, given: StrPath) -> None:
+        path = Path(given).expanduser()
+        path = path / "web" if os.fspath(given).endswith(("/", os.sep)) or path.name in ("", "..") else path
+        self.folder, self.name = path.parent, re.sub(r"\.warc(\.gz)?$", "", path.name)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"The folder {self.folder} cannot be made: {error.strerror}. Give another --warc-file."
+            ) from None
+
+    def _matching(self, pattern: str) -> list[Path]:
+        names = re.compile(re.escape(self.name) + pattern)
+        return sorted(path for path in self.folder.iterdir() if names.fullmatch(path.name))
+
+    def warcs(self) -> list[Path]:
+        return self._matching(rf"{_STAMP}\.warc\.gz")
+
+    def indexes(self) -> Iterator[Path]:
+        """Ours, and other tools' that start with the prefix. Not ours for a longer prefix, such as `web-2`."""
+        yield from (path for path in self._matching(r"([-_.].*)?\.cdxj?") if not re.search(rf"{_STAMP}\.", path.name))
+        yield from self._matching(rf"{_STAMP}\.cdxj")
+
+    def mend(self, wget_too: bool) -> int:
+        """Finish the files of runs that died, and index any that lack an index. Give the number mended."""
+        mended = 0
+        for path in self._matching(rf"{_STAMP}\.warc\.gz\{OPEN}"):
+            with suppress(FileNotFoundError), path.open("r+b") as file:
+                if try_lock(file) and path.exists():  # its writer may have finished in the meantime
+                    end = _index(file, path.with_suffix(""), wget_too)
+                    file.truncate(end)
+                    seal(file, path, keep=end > 0)
+                    mended += 1
+        for path in self.warcs():
+            if not index_path(path).exists():
+                with path.open("rb") as file:
+                    _index(file, path, wget_too)
+        return mended
+
+
+def _index(file: IO[bytes], warc: Path, wget_too: bool) -> int:
+    """Index the whole captures of a file, and give the end of the last."""
+    captures = [
+        capture_of(fields, head, warc.name, offset, length)
+        for fields, head, offset, length in scan(file)
+        if fields.get("WARC-Type") in ("response", "revisit")
+    ]
+    if not captures:
+        return 0
+    write_indexes(warc, captures, wget_too)
+    return captures[-1].offset + captures[-1].length

@@ -1,0 +1,100 @@
+"""WARC 1.1 records, each a gzip member.
+
+Bodies are stored de-chunked but with their content encoding, and a header that no longer holds is
+renamed. That form passes warcio, FastWARC, jwarc and warcat; raw chunks with a digest fail two of them.
+"""
+
+import base64
+import hashlib
+import io
+import re
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from typing import IO
+
+from isal import isal_zlib
+
+from linktrail.settings import SECRET_HEADERS
+
+CHUNK = 1 << 20
+REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+# Fields of our own, which let an index be made again from the file alone.
+ONWARD, COOKIE_HOSTS = "Linktrail-Onward", "Linktrail-Cookie-Hosts"
+Fields = dict[str, str]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_HEADER_LINE = re.compile(rb"[!-9;-~]++[ \t]*+:")
+_SECRET_LINE = re.compile(rf"^({'|'.join(SECRET_HEADERS)}):[^\r\n]*".encode(), re.IGNORECASE | re.MULTILINE)
+
+
+def warc_date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def new_fields(kind: str, date: str, content_type: str) -> Fields:
+    return {
+        "WARC-Type": kind,
+        "WARC-Record-ID": f"<{uuid.uuid4().urn}>",
+        "WARC-Date": date,
+        "Content-Type": content_type,
+    }
+
+
+def _chunks(body: IO[bytes] | None) -> Iterator[bytes]:
+    if body:
+        body.seek(0)
+        yield from iter(lambda: body.read(CHUNK), b"")
+
+
+def digest(head: bytes, body: IO[bytes] | None) -> str:
+    sha1 = hashlib.sha1(head, usedforsecurity=False)
+    for chunk in _chunks(body):
+        sha1.update(chunk)
+    return f"sha1:{base64.b32encode(sha1.digest()).decode()}"
+
+
+def stored_head(head: bytes, size: int, status: int) -> bytes:
+    """A response's headers as they hold for the stored body, in a form that every reader splits alike."""
+    first, *lines = (line.rstrip(b"\r").replace(b"\r", b" ") for line in head.split(b"\n"))
+    kept = [first]
+    for line in filter(_HEADER_LINE.match, lines):
+        name, _, value = line.lower().partition(b":")
+        wrong_length = name.strip() == b"content-length" and value.strip() != b"%d" % size and status != 304
+        kept.append(b"X-Crawler-" + line if wrong_length or name.strip() == b"transfer-encoding" else line)
+    return b"\r\n".join([*kept, b"", b""])
+
+
+def without_secrets(request: bytes) -> bytes:
+    return _SECRET_LINE.sub(rb"\1: (left out)", request)
+
+
+def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None) -> Iterator[bytes]:
+    """A record, compressed, in pieces."""
+    length = len(head) + (body.seek(0, io.SEEK_END) if body else 0)
+    every = {**fields, "WARC-Block-Digest": digest(head, body), "Content-Length": str(length)}
+    lines = "".join(f"{name}: {_CONTROL.sub(' ', value)}\r\n" for name, value in every.items() if value)
+    packer = isal_zlib.compressobj(2, wbits=31)
+    yield packer.compress(f"WARC/1.1\r\n{lines}\r\n".encode(errors="replace") + head)
+    yield from map(packer.compress, _chunks(body))
+    yield packer.compress(b"\r\n\r\n") + packer.flush()
+
+
+def scan(file: IO[bytes]) -> Iterator[tuple[Fields, bytes, int, int]]:
+    """The fields, HTTP head, offset and length of each record, up to the first that is cut or damaged."""
+    offset, data = 0, b""
+    while data := data or file.read(1 << 16):
+        unpacker, start = isal_zlib.decompressobj(31), b""
+        try:
+            while not unpacker.eof:
+                plain = unpacker.decompress(data := data or file.read(1 << 16), CHUNK)
+                if not plain and not data:
+                    return
+                start += plain[: CHUNK - len(start)]
+                data = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
+        except isal_zlib.error:  # type: ignore[misc]
+            return
+        header, head, _ = (start + b"\r\n\r\n" * 2).split(b"\r\n\r\n", 2)
+        lines = header.decode(errors="replace").split("\r\n")[1:]
+        end = file.tell() - len(data)
+        yield dict(line.partition(": ")[::2] for line in lines), head + b"\r\n\r\n", offset, end - offset
+        offset = end

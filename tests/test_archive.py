@@ -1,0 +1,316 @@
+import gzip
+import itertools
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import closed_network
+import pytest
+import surt
+from conftest import FAST, OPEN, PAGE, lacking, wait_until
+from hypothesis import given
+from hypothesis import strategies as st
+from warcio.archiveiterator import ArchiveIterator
+
+from linktrail.warc.index import sort_key
+
+OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\n"
+ZIPPED = gzip.compress(b"<title>Zipped</title>")
+ANSWERS = {
+    "plain": PAGE,
+    "chunked": lambda _: [OK + b"Transfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n2\r\nde\r\n0\r\nX-Trailer: 1\r\n\r\n"],
+    "gzipped": lambda _: [OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n" % len(ZIPPED) + ZIPPED],
+    "empty": "200 ",
+    "204": "raw:HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n",
+    "103": lambda _: [b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + OK + b"\r\nafter hints"],
+    "cut": lambda _: [OK + b"Content-Length: 500\r\n\r\nthe start"],
+    "oversized": "200 " + "x" * 5000,
+    "odd": 'raw:HTTP/1.0 200\nContent-Type: a"b\\c\xe9 d\nX: WARC/1.1\n folded\nX-\xff: \x85\x0c\n\nWARC/1.1\r\n\r\n',
+    "moved": "301 /plain#a b",
+}
+
+
+def archive(run, links, *options, **more):
+    return run("archive", run.write("links.txt", list(links)), "--warc-file", "out/web", *(options or FAST), **more)
+
+
+def warcs(run):
+    return sorted((run.folder / "out").glob("web-*.warc.gz"))
+
+
+def records(run, kind="response"):
+    found = []
+    for path in warcs(run):
+        with path.open("rb") as file:
+            found += [(each, each.raw_stream.read()) for each in ArchiveIterator(file) if each.rec_type == kind]
+    return found
+
+
+def stored(run):
+    return [record.rec_headers["WARC-Target-URI"] for record, _ in records(run)]
+
+
+def pages_asked(web):
+    asked = [url for url in web.urls() if not url.endswith("/robots.txt")]
+    web.requests.clear()
+    return asked
+
+
+def tool(name, *arguments):
+    done = subprocess.run([Path(sys.executable).with_name(name), *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def index_lines(text):
+    lines = [line.split(" ", 2) for line in text.splitlines()]
+    ours = {"onward", "cookie_hosts", "truncated", "size"}
+    return [(key, at, {k: v for k, v in json.loads(facts).items() if k not in ours}) for key, at, facts in lines]
+
+
+def assert_valid(run, *checks):
+    assert warcs(run)
+    assert not list((run.folder / "out").glob("*.open"))
+    tool("warcio", "check", *warcs(run))
+    for path in warcs(run):
+        for check in checks:
+            tool("fastwarc", "check", *check, path)
+        index = Path(str(path).replace(".warc.gz", ".cdxj")).read_text()
+        assert index_lines(index) == index_lines(tool("cdxj-indexer", "--sort", path))
+
+
+def test_every_kind_of_answer_is_stored_validly(run):
+    web = run.serve({f"https://paper.org/{name}": answer for name, answer in ANSWERS.items()})
+    rows = archive(run, web.routes, *FAST, "--max-size", "1k").rows
+    assert {row["outcome"] for row in rows} == {"ok"}
+    assert {row["url"][18:]: row["cut"] for row in rows if row["cut"]} == {"cut": "disconnect", "oversized": "length"}
+    found = {record.rec_headers["WARC-Target-URI"][18:]: (record, body) for record, body in records(run)}
+    bodies = {"chunked": b"abcde", "gzipped": ZIPPED, "empty": b"", "103": b"after hints", "oversized": b"x" * 1024}
+    assert {name: found[name][1] for name in bodies} == bodies
+    assert found["chunked"][0].http_headers["X-Crawler-Transfer-Encoding"] == "chunked"
+    cut = found["cut"][0]
+    assert (cut.rec_headers["WARC-Truncated"], cut.http_headers["Content-Length"]) == ("disconnect", None)
+    with (run.folder / "out" / rows[1]["warc_file"]).open("rb") as file:
+        file.seek(int(rows[1]["warc_offset"]))
+        assert next(iter(ArchiveIterator(file))).raw_stream.read() == b"abcde"
+
+    web.routes["https://paper.org/plain"] = "200 Changed"
+    archive(run, web.routes, *FAST, "--max-size", "1k", "--refresh")
+    revisited = {record.rec_headers["WARC-Refers-To-Target-URI"][18:] for record, _ in records(run, "revisit")}
+    assert revisited == {"chunked", "gzipped", "empty", "204", "103", "odd"}
+    assert_valid(run, ["-q"], ["-p", "-q"])
+
+
+def test_a_second_run_fetches_only_what_failed(run):
+    web = run.serve(
+        {
+            "https://bit.ly/a": "301 https://paper.org/fine",
+            "https://paper.org/fine": PAGE,
+            "https://paper.org/caf%C3%A9": PAGE,
+            "https://paper.org/gone": "404 Gone",
+            "https://paper.org/bounce": {"cookie": "a=1", "with": PAGE, "without": "302 /bounce\nSet-Cookie: a=1"},
+            "https://bit.ly/b": "301 https://paper.org/flaky",
+            "https://paper.org/flaky": ["500 Oops", PAGE],
+            "https://paper.org/cut": [ANSWERS["cut"], PAGE],
+            "https://paper.org/big": ANSWERS["oversized"],
+        }
+    )
+    options = (*FAST, "--retries", 0, "--max-size", "1k")
+    archive(run, web.routes, *options)
+    assert "https://bit.ly/robots.txt" not in web.urls()
+    pages_asked(web)
+    outcomes = archive(run, [*web.routes, "HTTPS://PAPER.org:443/café#top"], *options).column("outcome")
+    assert sorted(pages_asked(web)) == ["https://paper.org/cut", "https://paper.org/flaky"]
+    assert outcomes == ["already_archived"] * 5 + ["ok"] * 3 + ["already_archived"] * 2
+    archive(run, web.routes)
+    assert pages_asked(web) == ["https://paper.org/big"]
+    archive(run, web.routes)
+    assert (web.requests, len(warcs(run))) == ([], 3)
+
+
+def test_a_folder_that_wget_filled_counts_as_had(run):
+    if not shutil.which("wget"):
+        lacking("wget")
+    routes = {"a|b": PAGE, "moved": "301 /end", "end": PAGE, "cut": ANSWERS["cut"], "busy": "503 Wait", "lost": PAGE}
+    web = run.serve({f"http://paper.org/{name}": answer for name, answer in routes.items()})
+    (run.folder / "out").mkdir()
+    links = list(web.routes)
+    for urls in (links[-1:], links[:-1]):  # the second run overwrites the first one's WARC
+        wget = ["wget", "-q", "--no-proxy", "-t1", "-O/dev/null", "--warc-cdx", "--warc-file=out/web-2024", *urls]
+        subprocess.run(closed_network.with_hosts(web.folder, wget), cwd=run.folder)
+    pages_asked(web)
+    run("archive", "-i", run.write("links.txt", links), "--warc-file=out/web", "--warc-cdx", "--retries", 0, *FAST)
+    assert sorted(pages_asked(web)) == [f"http://paper.org/{name}" for name in ("busy", "cut", "lost")]
+    ours, theirs = (path.read_text().splitlines() for path in sorted((run.folder / "out").glob("*.cdx"), reverse=True))
+    assert (ours[0], {len(line.split()) for line in ours[1:]}) == (theirs[0], {11})
+
+
+def noise(request):
+    return "200 " + random.Random(request.url).randbytes(30_000).hex()
+
+
+def test_killed_at_random_moments_it_ends_with_every_page(run):
+    web = run.serve({"http://paper.org/robots.txt": "404 ", "http://paper.org/*": noise})
+    links = [f"http://paper.org/{n}" for n in range(400)]
+    options, rng = (*FAST, "--per-site", 4, "--warc-max-size", "3M"), random.Random(1)
+    for _ in range(5):
+        target = len(web.requests) + rng.randrange(2, 70)
+        with run.start("archive", run.write("links.txt", links), "--warc-file", "out/web", *options) as process:
+            wait_until(lambda: len(web.requests) >= target)  # noqa: B023
+            process.kill()
+        for path in (run.folder / "out").glob("*.open"):  # as if the last write had been cut
+            os.truncate(path, max(0, path.stat().st_size - rng.randrange(40_000)))
+    assert set(archive(run, links, *options).column("outcome")) == {"ok", "already_archived"}
+    assert sorted(stored(run)) == sorted(links)
+    assert_valid(run, ["-p", "-q"])
+
+
+def test_a_second_run_does_not_touch_a_file_that_is_being_written(run):
+    web = run.serve({"http://paper.org/*": PAGE, "http://other.org/": PAGE})
+    links = [f"http://paper.org/{n}" for n in range(40)]
+    with run.start("archive", run.write("slow.txt", links), "--warc-file", "out/web", *OPEN, "--rate", 10) as first:
+        wait_until(lambda: len(web.requests) > 3)
+        assert "Mended" not in archive(run, ["http://other.org/"]).err
+        first.communicate()
+    assert sorted(stored(run)) == sorted([*links, "http://other.org/"])
+    assert_valid(run)
+
+
+def test_a_full_disk_stops_the_run_with_every_finished_record_readable(run):
+    import resource
+
+    run.serve({"http://paper.org/*": noise})
+    links = [f"http://paper.org/{n}" for n in range(20)]
+    result = archive(run, links, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2))
+    assert ("disk is full" in result.err, result.out) == (True, "")
+    assert_valid(run)
+    kept = len(stored(run))
+    assert Counter(archive(run, links).column("outcome")) == {"already_archived": kept, "ok": 20 - kept}
+
+
+def test_a_big_body_does_not_sit_in_memory(run):
+    run.serve(
+        {"http://paper.org/big": lambda _: itertools.chain([OK + b"\r\n"], itertools.repeat(bytes(1 << 20), 400))}
+    )
+    source = """
+import resource
+[row] = linktrail.archive(["http://paper.org/big"], "out/web", allow_network="127.0.0.0/8", max_size="1G")
+print(row.bytes >> 20, repr(row.cut), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 200_000)"""
+    assert run.python(source) == "400 '' True"
+
+
+def test_time_limits_cut_a_body_but_a_steady_one_may_outlast_the_timeout(run):
+    def drip(count, start=OK + b"\r\n"):
+        return lambda _: itertools.chain([start], (time.sleep(0.1) or b"x" for _ in range(count)))
+
+    web = run.serve({"http://a.org/": drip(20), "http://b.org/": drip(300), "http://c.org/": drip(300, OK + b"X: ")})
+    rows = archive(run, web.routes, *FAST, "--timeout", 1, "--max-time", 4, "--retries", 0).rows
+    assert [(row["outcome"], row["cut"]) for row in rows] == [("ok", ""), ("ok", "time"), ("timeout", "")]
+
+
+def test_robots(run):
+    rules = "raw:HTTP/1.1 200 OK\r\n\r\n\xef\xbb\xbfUser-agent: linktrail\nDisallow: /private\nCrawl-delay: 0.4\n"
+    web = run.serve(
+        {
+            "http://a.org/robots.txt": "301 /rules",
+            "http://a.org/rules": rules,
+            "http://a.org/in": "302 /private",
+            "http://a.org/*": PAGE,
+            "http://ill.org/robots.txt": "500 Oops",
+            "http://ill.org/*": PAGE,
+        }
+    )
+    links = ["http://a.org/open", "http://a.org/private", "http://a.org/in", "http://ill.org/a", "http://gone.org/a"]
+    outcomes = archive(run, links, *FAST, "--retries", 0, "--per-site", 4).column("outcome")
+    assert outcomes == ["ok", "robots_denied", "robots_denied", "robots_denied", "dns_error"]
+    assert all(b.at - a.at >= 0.4 for a, b in itertools.pairwise(web.asked("http://a.org")[1:]))
+    assert sorted(pages_asked(web)) == ["http://a.org/in", "http://a.org/open", "http://a.org/rules"]
+    assert archive(run, links, *FAST, "--ignore-robots").column("outcome")[1:4] == ["ok"] * 3
+
+
+@pytest.mark.parametrize(("options", "gap"), [(OPEN, 0.45), ((*FAST, "--wait", 0.3), 0.3)])
+def test_a_site_is_asked_gently(run, options, gap):
+    web = run.serve({"http://paper.org/*": PAGE})
+    archive(run, [f"http://paper.org/{n}" for n in range(3)], *options)
+    assert all(b.at - a.at >= gap for a, b in itertools.pairwise(web.requests))
+
+
+def test_secrets_are_sent_but_not_stored_and_the_guard_covers_robots(run):
+    web = run.serve({"http://paper.org/a": PAGE})
+    assert (archive(run, web.routes, "--rate", 0).column("outcome"), web.connections) == (["blocked"], 0)
+    archive(run, web.routes, *FAST, "--header", "Cookie: id=hush", "--header", "X-Project: mine", "-U", "Mine/1")
+    archive(run, ["http://ann:hush@paper.org/b"])
+    assert web.asked("http://paper.org/a")[0].headers["cookie"] == "id=hush"
+    content = b"".join(gzip.decompress(path.read_bytes()) for path in warcs(run))
+    assert (b"hush" in content, b"Basic" in content, b"User-Agent: Mine/1\r\n" in content) == (False, False, True)
+
+
+SITE = {
+    "https://paper.org/": '200 <title>Home</title><link rel=stylesheet href=s.css><link rel="shortcut icon" href=i.png>'
+    '<a href="a#top">a</a><a href="https://other.org/">out</a><a href="mailto:x@y.org">mail</a>'
+    '<img srcset="1,x.png 1x,https://cdn.org/2.png 2x" style="background: url(bg.png)">',
+    "https://paper.org/s.css": "200 @import 'more.css'; /* url(no.png) */\nContent-Type: text/css",
+    "https://paper.org/more.css": '200 p { src: url("f.woff") }\nContent-Type: text/css',
+    "https://paper.org/a": '200 <base href="//www.paper.org/x/"><a href="b">b</a><script src="/j.js"></script>',
+    "https://www.paper.org/x/b": '200 <a href="c">c</a>',
+    "https://www.paper.org/*": PAGE,
+    "https://paper.org/*": "200 file\nContent-Type: image/png",
+    "https://cdn.org/*": PAGE,
+    "https://other.org/*": PAGE,
+}
+
+
+def test_a_crawl_keeps_to_its_sites_and_goes_on_from_what_it_has(run):
+    web = run.serve(SITE)
+    assert archive(run, ["https://paper.org/"], *FAST, "--depth", 1).column("url") == [
+        "https://paper.org/",
+        "https://paper.org/a",
+    ]
+    pages_asked(web)
+    rows = archive(run, ["https://paper.org/"], *FAST, "--depth", 2, "--page-requisites", "--wacz").rows
+    new = {f"https://paper.org/{name}" for name in ("s.css", "more.css", "f.woff", "i.png", "1,x.png", "bg.png")}
+    new |= {"https://cdn.org/2.png", "https://www.paper.org/j.js", "https://www.paper.org/x/b"}
+    assert sorted(pages_asked(web)) == sorted(new) == sorted(row["url"] for row in rows if row["outcome"] == "ok")
+    with zipfile.ZipFile(run.folder / "out/web.wacz") as package:
+        listed = {each["path"]: each["bytes"] for each in json.loads(package.read("datapackage.json"))["resources"]}
+        assert listed == {each.filename: each.file_size for each in package.infolist() if "/" in each.filename}
+        assert len(package.read("indexes/index.cdxj").splitlines()) == len(stored(run)) == 11
+
+
+def test_traps_and_max_pages_bound_a_crawl(run):
+    def next_number(request):
+        start, _, number = request.url.rpartition("=")
+        return f'200 <a href="{start}={int(number) + 1}">next</a>'
+
+    web = run.serve(
+        {
+            "http://a.org/cal?month=*": next_number,
+            "http://b.org/x*": '200 <a href="x/">in</a>',
+            "http://c.org/?p=*": next_number,
+        }
+    )
+    assert "looked endless" in archive(run, ["http://a.org/cal?month=1", "http://b.org/x/"], *FAST, "--depth", 999).err
+    assert len(pages_asked(web)) == 25 + 2
+    assert "--max-pages" in archive(run, ["http://c.org/?p=1"], *FAST, "--depth", 999, "--max-pages", 30).err
+    assert len(pages_asked(web)) == 30
+
+
+def test_favicons(run):
+    run.serve(SITE)
+    archive(run, ["https://paper.org/a", "https://other.org/story"], *FAST, "--favicons")
+    icons = {url for url in stored(run) if url.endswith((".png", ".ico"))}
+    assert icons == {"https://paper.org/i.png", "https://other.org/favicon.ico"}
+
+
+@given(
+    st.sampled_from(["a.org", "www.a.org", "www2.b-c.a.org", "www.org", "127.0.0.1"]), st.text("/.aB_-%?", max_size=8)
+)
+def test_plain_urls_sort_as_the_library_has_them(host, path):
+    assert sort_key(f"https://{host}/{path}") == surt.surt(f"https://{host}/{path}")
