@@ -47,3 +47,13 @@ def test_chains_cold_warm_and_offline(run, file):
     assert picked(cold, wanted) == picked(warm, wanted) == [[case["want"]] for case in wanted]
     assert offline == warm
     assert not set(web.urls()) & {url for case in wanted for url in case.get("never", [])}
+
+
+def test_searches(run):
+    wanted = cases("searches", "search")
+    line = '192.0.2.1 - - [01/Feb/2024:10:00:00 +0000] "GET /{} HTTP/1.1" 200 9 "{}" "Mozilla/5.0"'
+    rows = run(
+        "searches", run.write("a.log", [line.format(n, case["referrer"]) for n, case in enumerate(wanted)]), "--rows"
+    ).rows
+    found = [[row for row in rows if row["page"] == f"/{n}"] for n in range(len(wanted))]
+    assert picked(found, wanted) == [[case["want"]] if case["want"] else [] for case in wanted]

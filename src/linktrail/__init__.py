@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from linktrail.jobs.pages import print_pages as print_pages
     from linktrail.jobs.resolve import expand as expand
     from linktrail.jobs.resolve import resolve as resolve
+    from linktrail.jobs.searches import count_searches as count_searches
     from linktrail.urls.combine import combine_paths as combine_paths
     from linktrail.urls.combine import combine_urls as combine_urls
     from linktrail.urls.combine import get_domain as get_domain
@@ -27,6 +28,7 @@ _HOMES = {
     "clean": "jobs.clean",
     "combine_paths": "urls.combine",
     "combine_urls": "urls.combine",
+    "count_searches": "jobs.searches",
     "expand": "jobs.resolve",
     "find_links": "urls.find",
     "get_domain": "urls.combine",

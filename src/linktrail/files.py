@@ -1,12 +1,13 @@
 """Opening users' files, whatever their compression and encoding, and writing files whole or not at all."""
 
+import glob
 import io
 import os
 import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -81,16 +82,17 @@ class Source:
             raise InputError(f"--encoding takes a name such as utf-8 or cp1252, not {encoding!r}.") from None
 
     @classmethod
-    def named(cls, name: str, scratch: Path, encoding: str | None = None) -> "Source":
+    def named(cls, name: str, scratch: Callable[[], Path], encoding: str | None = None) -> "Source":
         """The file of this name. Stdin (`-`) and pipes can be read only once, so they are copied to scratch."""
         path = Path(name)
         if name != "-" and not (path.is_fifo() or path.is_char_device()):
             return cls(path, name, encoding)
         if name == "-" and sys.stdin.isatty():
             print("Reading from the keyboard. End with Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
-        with sys.stdin.buffer if name == "-" else path.open("rb") as stream, scratch.open("wb") as copy:
+        kept = scratch()
+        with sys.stdin.buffer if name == "-" else path.open("rb") as stream, kept.open("wb") as copy:
             shutil.copyfileobj(stream, copy, BLOCK)
-        return cls(scratch, "stdin" if name == "-" else name, encoding)
+        return cls(kept, "stdin" if name == "-" else name, encoding)
 
     @property
     def packed(self) -> bool:
@@ -184,3 +186,12 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
             packer = file
         with packer:
             yield packer
+
+
+def expand(arguments: Sequence[str]) -> list[str]:
+    """Windows leaves wildcards to the program."""
+    return [
+        name
+        for argument in arguments
+        for name in ((not Path(argument).exists() and sorted(glob.glob(argument))) or [argument])  # noqa: PTH207
+    ]

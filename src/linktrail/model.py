@@ -135,3 +135,8 @@ def counted(number: int, noun: str) -> str:
     """Give "1 link" or "2,000 links"."""
     plural = "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def ranked(counts: Counter[str], top: int = 0) -> list[tuple[str, int]]:
+    """The commonest first, and ties in the order of their names, so that no run differs from another. 0 is all."""
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[: top or None]

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import date, datetime, timedelta
 from functools import wraps
 from os import PathLike
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -86,6 +87,41 @@ def _headers(lines: Sequence[str]) -> tuple[str, ...]:
     return tuple(lines)
 
 
+def one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return parse
+
+
+def _search_box(value: str | bool) -> str | None:
+    return value if isinstance(value, str) else "auto" if value else None
+
+
+def _period(value: str | date) -> tuple[datetime, datetime]:
+    """The first and last moments of a year, a month, a day or an instant. Only the year may come first."""
+    text = str(value).strip().replace("/", "-")
+    try:
+        if not (parts := re.fullmatch(r"(\d{4})(?:-(\d\d?))?(?:-(\d\d?))?|(\d{4})(\d\d)(\d\d)", text)):
+            return (datetime.fromisoformat(text),) * 2
+        year, month, day, *_ = [*(int(part) for part in parts.groups() if part), None, None]
+        first = datetime(year or 0, 1 if month is None else month, 1 if day is None else day)
+        after = first + timedelta(days=1) if day else (first + timedelta(days=31 if month else 366)).replace(day=1)
+    except (ValueError, OverflowError):
+        raise ValueError("a date with the year first, such as 2024-03-01 or 2024-03-01T12:00") from None
+    return first, after - timedelta(microseconds=1)
+
+
+def _first_moment(value: str | date) -> datetime:
+    return _period(value)[0]
+
+
+def _last_moment(value: str | date) -> datetime:
+    return _period(value)[1]
+
+
 seconds = number(0.001, 10**6, {"s": 1, "m": 60, "h": 3600})
 days = number(0, 10**6, {"s": 1 / 86400, "m": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "y": 365})
 
@@ -142,9 +178,54 @@ class SiteSettings(RuleSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopSettings(SiteSettings):
-    by: str = option("url", "What to count: url, domain, host, video, canonical or any column.", "WHAT")
+class RankSettings(Settings):
     top: int = option(20, "How many rows to give; 0 is all.", "N", whole(0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeriodSettings(Settings):
+    since: str | date | None = option(None, "Take nothing before this, such as 2024-03-01.", "DATE", _first_moment)
+    until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", _last_moment)
+
+    def covers(self, moment: datetime) -> bool:
+        """A bound with no offset is read on the moment's own clock."""
+        since, until = (
+            bound.replace(tzinfo=bound.tzinfo or moment.tzinfo) if isinstance(bound, datetime) else moment
+            for bound in (self.since, self.until)
+        )
+        return since <= moment <= until
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings(PeriodSettings, RuleSettings):
+    by: str = option(
+        "search",
+        "What to count: search, engine, charset or page.",
+        "WHAT",
+        one_of("search", "engine", "charset", "page"),
+    )
+    rows: bool = option(False, "Give a row for each page view that came from an engine.")
+    engine: Sequence[str] = option((), "Take only this engine.", "NAME")
+    all_hits: bool = option(False, "Count images, scripts, failed requests and crawlers too.")
+    fold_accents: bool = option(False, "Count searches that differ only in accents together.")
+    site: Sequence[str] = option((), "The log's own site, which is no engine. Default: worked out.", "SITE")
+    site_search: str | bool | None = option(
+        None,
+        "Count the site's own search box too. Name its parameter (q, or /find?q) if it is unusual.",
+        "[NAME]",
+        _search_box,
+    )
+    charset: str | None = option(None, "The charset of the site's own search box, if not UTF-8.", "NAME")
+    log_format: str | None = option(None, "An Apache LogFormat string. Default: recognised.", "FORMAT")
+
+    @property
+    def search_box(self) -> str:
+        return str(self.site_search or "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(PeriodSettings, SiteSettings, RankSettings):
+    by: str = option("url", "What to count: url, domain, host, video, canonical or any column.", "WHAT")
     no_reposts: bool = option(False, "Leave out reposts.")
 
 

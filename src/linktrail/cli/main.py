@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import click
 
-from linktrail.cli import archive, cache, demo, links
+from linktrail.cli import archive, cache, demo, links, searches
 from linktrail.cli.messages import INTERRUPTED, say
 from linktrail.errors import InputError, LinktrailError
 from linktrail.settings import VERSION
@@ -30,7 +30,17 @@ class _Commands(click.Group):
 
 app = _Commands(
     "linktrail",
-    [links.extract, links.resolve, links.clean, links.top, archive.archive, archive.pages, cache.group, demo.demo],
+    [
+        links.extract,
+        links.resolve,
+        links.clean,
+        links.top,
+        archive.archive,
+        archive.pages,
+        searches.searches,
+        cache.group,
+        demo.demo,
+    ],
     help=_HELP,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -46,6 +46,8 @@ def _option(field: Any) -> click.Option:
     flags = [*filter(None, [about["short"]]), flag_name(field.name), field.name]
     if default is False:
         return click.Option(flags, is_flag=True, default=False, help=about["help"])
+    if about["metavar"].startswith("["):  # its value may be left out
+        return click.Option(flags, is_flag=False, flag_value="auto", metavar=about["metavar"], help=about["help"])
     repeats = isinstance(default, tuple)
     ending = (
         " May be repeated." if repeats else "" if default in (None, "") else f" Default: {about['shown'] or default}."

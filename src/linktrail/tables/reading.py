@@ -1,11 +1,10 @@
 """Opening whatever a command was given as one table."""
 
-import glob
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from linktrail.files import Source
+from linktrail.files import Source, expand
 from linktrail.settings import ReadSettings
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.layout import is_link
@@ -40,21 +39,12 @@ def is_link_argument(argument: str) -> bool:
     )
 
 
-def expand(arguments: Sequence[str]) -> list[str]:
-    """Windows leaves wildcards to the program."""
-    return [
-        name
-        for argument in arguments
-        for name in ((not Path(argument).exists() and sorted(glob.glob(argument))) or [argument])  # noqa: PTH207
-    ]
-
-
 def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Table:
     """Files, `-`, or if `links` are what is wanted, URLs."""
     remarks, parts = Remarks(), []
     given = [argument for argument in arguments if links and is_link_argument(argument)]
     files = expand([argument for argument in arguments if not (links and is_link_argument(argument))])
-    sources = [Source.named(name, workspace.scratch(), settings.encoding) for name in files]
+    sources = [Source.named(name, workspace.scratch, settings.encoding) for name in files]
     for source in sources:
         parts += [replace(part, source=source.name) for part in _read(source, settings, workspace, remarks)]
     if given:

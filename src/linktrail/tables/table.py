@@ -33,11 +33,12 @@ class Remarks:
     unread: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def skipped(self, name: str, lines: Sequence[int], why: str) -> None:
-        if lines:
-            self.unread += len(lines)
+    def skipped(self, name: str, lines: Sequence[int], why: str, count: int = 0) -> None:
+        """`count` is for where `lines` holds only the first few."""
+        if count := count or len(lines):
+            self.unread += count
             first = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
-            self.notes.append(f"{name}: {counted(len(lines), 'line')} could not be read ({why}): line {first}.")
+            self.notes.append(f"{name}: {counted(count, 'line')} could not be read ({why}): line {first}.")
 
 
 def check_width(columns: Sequence[str], name: str) -> None:

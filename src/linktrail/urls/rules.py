@@ -77,6 +77,16 @@ class Shortener:
     pattern: str = ""  # for a site that has pages too: the paths that are short links
 
 
+@dataclass(frozen=True)
+class SearchEngine:
+    name: str
+    parameters: Sequence[str] = ()
+    pattern: str = ""
+    charset: str = ""
+    assistant: bool = False
+    sources: Sequence[str] = ()  # what an assistant puts in utm_source
+
+
 class Host(NamedTuple):
     """All the rules that apply to one host."""
 
@@ -88,6 +98,7 @@ class Host(NamedTuple):
     wrappers: list[Wrapper]
     walls: list[Wall]
     platforms: list[Platform]
+    engines: list[SearchEngine]
 
 
 _KINDS: dict[str, Any] = {
@@ -96,6 +107,7 @@ _KINDS: dict[str, Any] = {
     "wrapper": Wrapper,
     "wall": Wall,
     "platform": Platform,
+    "engine": SearchEngine,
 }
 _FOLDED_LABELS = re.compile(r"(?:www\d?\.|m\.|mobile\.)*")
 
@@ -119,6 +131,8 @@ class Rules:
     def __init__(self, files: Sequence[StrPath] = ()) -> None:
         self._by_pattern: defaultdict[str, list[Any]] = defaultdict(list)
         self.challenge_titles: set[str] = set()
+        self.spellings: dict[str, str] = {}
+        self.assistant_sources: dict[str, str] = {}
         for path in (*files, *sorted(DATA.glob("*.toml"))):  # the user's rules come first, and so win
             content = read_rule_file(path)
             try:
@@ -133,18 +147,23 @@ class Rules:
         if kind == "challenge_titles":
             self.challenge_titles.update(title.casefold() for title in strings(entries, kind))
             return
+        if kind == "spellings":
+            strings(list(dict(entries).values()), "each right spelling")
+            self.spellings = entries | self.spellings
+            return
         if kind == "shorteners":
             kind, entries = "shortener", [{"hosts": entries}]
         if kind not in _KINDS:
-            raise ValueError(f"the kinds of rule are shorteners, challenge_titles, {', '.join(_KINDS)}")
+            raise ValueError(f"the kinds of rule are shorteners, challenge_titles, spellings, {', '.join(_KINDS)}")
         for entry in map(dict, entries):
             hosts = strings(entry.pop("hosts", None), "hosts")
-            for name in entry.keys() & {"names", "parameters"}:
+            for name in entry.keys() & {"names", "parameters", "sources"}:
                 strings(entry[name], name)
             re.compile(entry.get("pattern", ""))
             if "items" in entry:
                 entry["items"] = [Item(**item) for item in entry["items"]]
             rule = _KINDS[kind](**entry)
+            self.assistant_sources |= dict.fromkeys(entry.get("sources", ()), entry.get("name", ""))
             for pattern in hosts:
                 self._by_pattern[pattern.lower().removeprefix("www.")].append(rule)
 
@@ -159,7 +178,7 @@ class Rules:
         bare = _FOLDED_LABELS.sub("", prefix, count=1) + site if prefix else site
         trackers = _tracker_names(*(tuple(rule.names) for rule in found[Trackers]))
         shortener = found[Shortener][0] if found[Shortener] else None
-        return Host(site, bare, shortener, *trackers, found[Wrapper], found[Wall], found[Platform])
+        return Host(site, bare, shortener, *trackers, found[Wrapper], found[Wall], found[Platform], found[SearchEngine])
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,59 @@
+"""Spreading text work over the machine's cores."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from linktrail.errors import LinktrailError
+
+T = TypeVar("T")
+R = TypeVar("R")
+_MOST_WORKERS = 8
+_worker: list[Callable[[Any], Any]] = []  # in a worker process: the function that it runs
+
+
+def cores() -> int:
+    return min(_MOST_WORKERS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def _start(make: Callable[[], Callable[[Any], Any]]) -> None:
+    import gc
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C does
+    gc.set_threshold(100_000)
+    _worker.append(make())
+
+
+def _work(task: Any) -> Any:
+    return _worker[0](task)
+
+
+def in_order(make: Callable[[], Callable[[T], R]], tasks: Iterable[T], workers: int, worth_it: int) -> Iterator[R]:
+    """The results of `make()` on each task. Other processes are started only for `worth_it` tasks or more.
+
+    They are spawned, on every system, which runs the main module again. So only the command asks for workers.
+    """
+    rest = iter(tasks)
+    first = list(islice(rest, worth_it if workers > 1 else 0))
+    if workers < 2 or len(first) < worth_it:
+        yield from map(make(), chain(first, rest))
+        return
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (make,))
+    running: deque[Future[R]] = deque()
+    try:
+        for task in chain(first, rest):
+            running.append(pool.submit(_work, task))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except BrokenExecutor:
+        raise LinktrailError("A worker process was killed, perhaps for want of memory. Run this again.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)

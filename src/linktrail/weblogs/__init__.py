@@ -1,0 +1,1 @@
+"""Web logs: their formats, the engines in their referrers, and the charsets of the searches."""
