@@ -21,6 +21,12 @@ def test_links(run):
     assert [[row["url"] for row in rows] for rows in found] == [case["want"] for case in wanted]
 
 
+@pytest.mark.parametrize("case", cases("files", "file"), ids=lambda case: case["name"])
+def test_files(run, case):
+    content = case["content"].encode(case.get("encoding", "utf-8"))
+    assert run("extract", run.write(case["name"], content)).column("url") == case["want"]
+
+
 def test_clean(run):
     wanted = cases("clean", "clean")
     found = by_case(run, "clean", "url", [case["url"] for case in wanted])
@@ -35,7 +41,7 @@ def test_keys(run):
     assert [len({key[url] for url in case["urls"]}) for case in wanted] == [case["pages"] for case in wanted]
 
 
-@pytest.mark.parametrize("file", ["redirects"])
+@pytest.mark.parametrize("file", ["redirects", "walls"])
 def test_chains_cold_warm_and_offline(run, file):
     wanted = cases(file, "resolve")
     web = run.serve({url: answer for case in wanted for url, answer in case.get("web", {}).items()})

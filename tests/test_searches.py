@@ -56,6 +56,12 @@ def test_formats_are_recognised(run, name):
     ]
 
 
+def test_lines_with_odd_quotes_do_not_shift_the_others(run):
+    lines = [line(), line(agent='a \\"b'), line()[:-1], line(GOOGLE + "last")]
+    result = run("searches", run.write("a.log", lines))
+    assert (result.out, "line 3" in result.err) == ("search,count\ndía uno,2\nlast,1\n", True)
+
+
 def test_a_log_format_string(run):
     log = run.write("a.log", [f"{STAMP}|/a?x=1|200|{FROM}"])
     assert "--log-format" in run("searches", log, code=2).err

@@ -74,3 +74,58 @@ def test_authors_are_told_apart_by_who_they_are(run):
         for at, n in enumerate("aab")
     ]
     assert run("top", run.write("in.jsonl", posts)).column("users") == ["2"]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("2024-02-29T23:30:00Z", "2024-02-29T23:30:00-01:00", "2024-03-13"),
+        ("Thu Feb 29 23:30:00 +0000 2024", "Fri, 01 Mar 2024 00:30:00 +0000", "Wed 13 Mar 2024 00:30:00 +0000"),
+        ("29/02/2024 23:30", "01/03/2024", "13/3/24"),
+        ("2/29/2024 11:30 PM", "3/1/2024 12:30 AM", "March 13th, 2024"),
+        ("29.02.2024", "1. März 2024", "13-Mar-24"),
+        ("1709249400", "1709253000000", "45364"),
+        ("2024-03-01 00:30:00 CET", "2024/03/01", "20240313"),
+    ],
+)
+def test_dates_in_the_usual_spellings(run, dates):
+    name = run.write("in.csv", [("url", "Date"), *(("a.org/x", date) for date in (*dates, "soon"))])
+    result = run("top", name, "--per", "day", "--until", "2024-03-13")
+    assert (result.column("day"), "with no readable date" in result.err) == (
+        ["2024-02-29", "2024-03-01", "2024-03-13"],
+        True,
+    )
+
+
+def test_day_and_month_are_never_guessed(run):
+    name = run.write("in.csv", "url,date\na.org/x,01/02/2024\na.org/x,03/02/2024\n")
+    assert "--date-order" in run("top", name, "--since", "2024-02", code=2).err
+    assert [
+        run("top", name, "--since", "2024-02", "--date-order", order).column("count") for order in ("dmy", "mdy")
+    ] == [["2"], ["1"]]
+    assert "year first" in run("top", name, "--since", "01/02/2024", code=2).err
+
+
+def test_the_top_of_each_group(run):
+    result = run("top", run.write("in.csv", ROWS), "--per", "outcome", "--by", "domain", "--top", 1)
+    assert result.out.split()[::3] == ["outcome,domain,count,users,share", "ok,paper.org,4,3,0.8000"]
+
+
+def test_outlets_label_links_by_their_closest_entry(run):
+    run.write(
+        "outlets.csv",
+        "Name;Address;Kind\nPaper;paper.org;press\nSport;https://www.paper.org/sport/;press\nAnn;x.com/Ann;person\n",
+    )
+    links = [
+        "m.paper.org/sport/a",
+        "paper.org/sports",
+        "live.paper.org/b",
+        "newspaper.org/a",
+        "twitter.com/ann/status/1",
+    ]
+    assert run("clean", *links, "--match", "outlets.csv").column("outlet") == ["Sport", "Paper", "Paper", "", "Ann"]
+    assert run("top", *links, "--match", "outlets.csv", "--by", "kind").out.split()[1:] == [
+        "press,3,,0.7500",
+        "person,1,,0.2500",
+    ]
+    assert run("top", *links, "--match", "outlets.csv", "--top", 1).column("outlet") == ["Paper"]

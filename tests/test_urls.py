@@ -60,6 +60,7 @@ TEXTS = pieces(
             ["https://a.org/?q=tv手机&l=zh", "https://a.org/2020년-선거"],
         ),
         ("https://t.cäó https://a.orgäó", ["https://a.org"]),
+        ("https://t.co/P7äó_ https://t.co/ all possible.SJ", ["https://t.co/P7…", "https://t.co/…"]),
         (float("nan"), []),
         ("wait...bit.ly/a", ["bit.ly/a"]),
     ],

@@ -36,13 +36,20 @@ def plain_suffix(name: str) -> str:
     return Path(re.sub(r"\.(gz|zst)$", "", name.lower())).suffix
 
 
+def check_expansion(name: str, size: int, packed_size: int) -> None:
+    if size > max(_FREE_EXPANSION, packed_size * MAX_EXPANSION):
+        raise InputError(
+            f"{name} expands over {MAX_EXPANSION} times, which is the limit. If it is sound, unpack it first."
+        )
+
+
 class Expanding(io.RawIOBase):
     """Compressed bytes as they are read, with damage and bombs turned into clear errors."""
 
     def __init__(self, name: str, stream: IO[bytes], packed_size: int, errors: tuple[type[Exception], ...]) -> None:
         self._name, self._stream = name, stream
         self._errors: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, *errors)
-        self._room = max(_FREE_EXPANSION, packed_size * MAX_EXPANSION)
+        self._packed_size, self._size = packed_size, 0
 
     def readable(self) -> bool:
         return True
@@ -52,9 +59,8 @@ class Expanding(io.RawIOBase):
             data = self._stream.read(len(buffer))
         except self._errors as error:
             raise InputError(f"{self._name} is cut short or damaged ({error}). Get a whole copy.") from None
-        self._room -= len(data)
-        if self._room < 0:
-            raise InputError(f"{self._name} expands over {MAX_EXPANSION} times. If that is right, unpack it first.")
+        self._size += len(data)
+        check_expansion(self._name, self._size, self._packed_size)
         buffer[: len(data)] = data
         return len(data)
 
@@ -71,7 +77,7 @@ class Source:
         self.suffix = plain_suffix(name)
         try:
             with path.open("rb") as file:
-                self._magic = file.read(4)
+                self.magic = file.read(4)
         except FileNotFoundError:
             raise InputError(f"There is no file {name}. Check its name and the folder that you are in.") from None
         except OSError as error:
@@ -97,13 +103,13 @@ class Source:
     @property
     def packed(self) -> bool:
         """Whether the bytes on disk differ from those that `open` gives."""
-        return self._magic.startswith((_GZIP, _ZSTD, _ZSTD_SKIPPABLE))
+        return self.magic.startswith((_GZIP, _ZSTD, _ZSTD_SKIPPABLE))
 
     def open(self) -> IO[bytes]:
         if not self.packed:
             return self.path.open("rb")
         error: Any
-        if self._magic.startswith(_GZIP):
+        if self.magic.startswith(_GZIP):
             from isal import igzip, isal_zlib
 
             stream, error = igzip.open(self.path), isal_zlib.error  # type: ignore[no-untyped-call]
@@ -112,6 +118,14 @@ class Source:
             window = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps use it all
             stream, error = zstd.open(self.path, options=window), zstd.ZstdError
         return io.BufferedReader(Expanding(self.name, stream, self.path.stat().st_size, (error,)), BLOCK)
+
+    def unpacked(self, scratch: Callable[[], Path]) -> "Source":
+        """The same content as a plain file, for readers that must seek."""
+        if not self.packed:
+            return self
+        with self.open() as stream, (path := scratch()).open("wb") as copy:
+            shutil.copyfileobj(stream, copy, BLOCK)
+        return Source(path, self.name)
 
     @property
     def encoding(self) -> str:
@@ -145,6 +159,32 @@ class Source:
                 if len(line) == MAX_LINE:
                     raise InputError(f"{self.name} has a line of over {MAX_LINE >> 20} MB, which is the limit.")
                 yield line
+
+
+class ZipMember(Source):
+    """A file within a zip, which is read where it lies."""
+
+    def __init__(self, archive: Source, member: str, encoding: str | None) -> None:
+        super().__init__(archive.path, f"{archive.name}/{member}", encoding)
+        self._member = member
+        with self.open() as file:
+            self.magic = file.read(4)
+        if self.magic.startswith((_GZIP, _ZSTD)):
+            raise InputError(f"{self.name} is compressed twice. Unpack the zip first.")
+
+    @property
+    def packed(self) -> bool:
+        return True
+
+    def open(self) -> IO[bytes]:
+        import zipfile
+
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                stream, size = archive.open(self._member), archive.getinfo(self._member).compress_size
+        except (zipfile.BadZipFile, RuntimeError) as error:
+            raise InputError(f"{self.name} cannot be unpacked here ({error}). Unpack the zip first.") from None
+        return io.BufferedReader(Expanding(self.name, stream, size, (zipfile.BadZipFile,)), BLOCK)
 
 
 @contextmanager

@@ -96,6 +96,12 @@ def one_of(*choices: str) -> Callable[[Any], str]:
     return parse
 
 
+def _web_url(value: str) -> str:
+    if not re.match(r"https?://[^/\s]", value, re.IGNORECASE):
+        raise ValueError("a full URL, such as https://example.org/notes/")
+    return value
+
+
 def _search_box(value: str | bool) -> str | None:
     return value if isinstance(value, str) else "auto" if value else None
 
@@ -161,6 +167,12 @@ class ReadSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PostSettings(ReadSettings):
+    base: str | None = option(None, "The URL that relative links in HTML or Markdown count from.", "URL", _web_url)
+    likes: bool = option(False, "From X's archive, read the likes in place of your own posts.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class WriteSettings(Settings):
     output: str | None = option(None, "The file to write, in the format of its extension.", "FILE", short="-o")
     format: str | None = option(None, "csv, tsv, json, jsonl, parquet, xlsx or table.", "NAME")
@@ -175,6 +187,7 @@ class RuleSettings(Settings):
 class SiteSettings(RuleSettings):
     site: Sequence[str] = option((), "Take only links to this site or host.", "SITE")
     exclude_site: Sequence[str] = option((), "Leave out links to this site or host.", "SITE")
+    match: StrPath | None = option(None, "Label links from a list of outlets: sites, or starts of URLs.", "FILE")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,8 +237,17 @@ class SearchSettings(PeriodSettings, RuleSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopSettings(PeriodSettings, SiteSettings, RankSettings):
-    by: str = option("url", "What to count: url, domain, host, video, canonical or any column.", "WHAT")
+class DateSettings(PeriodSettings):
+    date_column: str | None = option(None, "The column of dates. Default: the obvious one.", "NAME")
+    date_order: str | None = option(
+        None, "dmy or mdy, for dates such as 01/02/2024 that could be either.", "ORDER", one_of("dmy", "mdy")
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(DateSettings, SiteSettings, RankSettings):
+    by: str = option("url", "What to count: url, domain, host, video, canonical, outlet or any column.", "WHAT")
+    per: str | None = option(None, "Give the top of each day, week, month, year or value of a column.", "WHAT")
     no_reposts: bool = option(False, "Leave out reposts.")
 
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from linktrail.cli.messages import finish, progress_display
 from linktrail.cli.options import command, table_job
-from linktrail.settings import ReadSettings, ResolveSettings, SiteSettings, TopSettings, WriteSettings
+from linktrail.settings import PostSettings, ReadSettings, ResolveSettings, SiteSettings, TopSettings, WriteSettings
 
 
-@command("extract", "POSTS...", read=ReadSettings, write=WriteSettings)
-def extract(arguments: Sequence[str], read: ReadSettings, write: WriteSettings) -> None:
+@command("extract", "POSTS...", read=PostSettings, write=WriteSettings)
+def extract(arguments: Sequence[str], read: PostSettings, write: WriteSettings) -> None:
     """Find the links in posts.
 
-    Gives one row for each link: `url`, then the post's columns. POSTS are files, or - for stdin.
+    Gives one row for each link: `url`, then the post's columns. POSTS are tables, platform exports,
+    text, Markdown or HTML files, folders or zips of those, or - for stdin.
 
     \b
     linktrail extract tweets.csv -o links.csv
@@ -19,7 +20,7 @@ def extract(arguments: Sequence[str], read: ReadSettings, write: WriteSettings) 
     from linktrail.jobs.extract import extract_table
 
     with table_job(arguments, read, write, links=False) as (table, output):
-        finish(extract_table(table, read.column, output))
+        finish(extract_table(table, read, output))
 
 
 @command("resolve", "LINKS...", read=ReadSettings, write=WriteSettings, settings=ResolveSettings)

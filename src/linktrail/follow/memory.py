@@ -23,7 +23,7 @@ def answer_from(ask: Ask, response: Response, body: bytes) -> Answer:
     now, method = time.time_ns() // 1000 / 1e6, ask.key[2]  # whole microseconds, as an export has them
     if response.failure:
         return Answer(now, method, failure=str(response.failure), detail=response.detail)
-    answer = read_answer(ask.url, method, response, body, now)
+    answer = read_answer(ask.url, method, response, body, now, ask.short)
     if answer.via and b"\nset-cookie:" in response.folded:
         hosts = cookie_hosts(ask.url.host, response.headers(b"set-cookie"))
         return answer._replace(cookie_hosts=hosts, cookies=response.cookies)

@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
+from linktrail.jobs.outlets import Outlets
 from linktrail.model import Cleaned, Summary, counted
 from linktrail.settings import RuleSettings, SiteSettings, keywords
 from linktrail.tables import names
@@ -25,6 +26,8 @@ def clean(url: str, settings: RuleSettings) -> Cleaned:
 def clean_table(table: Table, column: str | None, settings: SiteSettings, output: Output) -> Summary:
     rules, sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
     link, dialect = destination_sql(table, column), output.dialect
+    outlets = Outlets(settings.match, rules, table.workspace)
+    ours = names.distinct([*Cleaned._fields, *outlets.columns])
     separator = dialect.separator.encode()
     counts = Counter(dict.fromkeys((_CLEANED, _NO_URL, _LEFT_OUT), 0))
     output.check_room(0 if sites.active else table.rows)
@@ -35,9 +38,12 @@ def clean_table(table: Table, column: str | None, settings: SiteSettings, output
         if sites.active and not sites.takes(parts.host):
             return _LEFT_OUT, b""
         shortened = "true" if parts.shortened else "false" if parts.clean_url else ""
-        return _CLEANED if shortened else _NO_URL, b"%b%b\n" % (separator, dialect.join((*parts[:-1], shortened)))
+        return _CLEANED if shortened else _NO_URL, b"%b%b\n" % (
+            separator,
+            dialect.join((*parts[:-1], shortened, *(outlets.labels(parts) if outlets.columns else ()))),
+        )
 
-    with output.open([*names.make_way(table.columns, Cleaned._fields), *Cleaned._fields], {"shortened": bool}) as sheet:
+    with output.open([*names.make_way(table.columns, ours), *ours], {"shortened": bool}) as sheet:
         for batch in table.batches([link, dialect.sql(table.cells)]):
             results = [added(row[0]) for row in batch]
             counts.update([result[0] for result in results])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from linktrail.errors import InputError
 from linktrail.tables import names
+from linktrail.tables.export_tables import LINKS
 from linktrail.tables.layout import is_link
 from linktrail.tables.table import Table
 from linktrail.urls.find import find_links
@@ -65,6 +66,8 @@ def text_column(table: Table, chosen: str | None) -> str:
 
 
 def _obvious_text(table: Table) -> str:
+    if LINKS in table.columns:
+        return table.cells[table.columns.index(LINKS)]
     if (full := table.usual(names.TEXT[:1])) and (short := table.find("text")):
         return f"coalesce({full}, {short})"
     if len(table.cells) == 1 or not table.rows:

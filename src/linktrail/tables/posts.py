@@ -30,6 +30,16 @@ def _author(table: Table) -> str:
     return "NULL"
 
 
+def note_rounded_ids(table: Table) -> None:
+    for cell, name in zip(table.cells, table.columns, strict=True):
+        values = table.sample(cell) if re.search(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$", name) else []
+        padded = [value for value in values if re.fullmatch(r"\d{15}0{3,}", value)]
+        if rounded := [*filter(is_rounded, values), *(padded if 2 * len(padded) > len(values) else [])]:
+            table.remarks.notes.append(
+                f"The ids in {name!r} look rounded by a spreadsheet ({rounded[0]}). Get them from the original export."
+            )
+
+
 def is_rounded(value: str) -> bool:
     """Whether a long id has been through a spreadsheet, which leaves many of them alike."""
     return re.match(_ROUNDED, value) is not None

@@ -1,58 +1,130 @@
 """Opening whatever a command was given as one table."""
 
-from collections.abc import Sequence
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from linktrail.files import Source, expand
-from linktrail.settings import ReadSettings
+from linktrail.errors import InputError
+from linktrail.files import Source, ZipMember, expand, plain_suffix
+from linktrail.settings import PostSettings, ReadSettings
 from linktrail.tables.delimited import read_delimited
+from linktrail.tables.documents import is_html, read_html, read_markdown
+from linktrail.tables.export_tables import json_export, table_export
 from linktrail.tables.layout import is_link
+from linktrail.tables.posts import note_rounded_ids
 from linktrail.tables.records import is_json, read_records, record_parts
 from linktrail.tables.table import Part, Remarks, Table, staged
 from linktrail.tables.workspace import Workspace
 
-SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".txt",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".js",
-    ".parquet",
-    ".xlsx",
-    ".md",
-    ".html",
-    ".htm",
-)
+_TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
+_DOCUMENTS = (".md", ".markdown", ".html", ".htm")
+# In an account's archive, the files that hold posts. The rest (messages, followers, adverts) are private, or no shares.
+_X_POSTS = re.compile(r"(?:^|/)(?:tweets?|like)(?:-part\d+)?\.js$")
+_ARCHIVE_POSTS = re.compile(r"(?:^|/)(?:outbox|result)\.json$")
 
 
 def is_link_argument(argument: str) -> bool:
     """Whether an argument is a link, and not a file, present or mistyped."""
     if "://" in argument:
         return True
-    name = argument.lower().removesuffix(".gz").removesuffix(".zst")
-    return (
-        not name.endswith((*SUFFIXES[:-3], ".zip", ".xls")) and is_link(argument) and not Path(argument[:200]).exists()
+    is_file = plain_suffix(argument) in (*_TABLES, ".zip") or argument.endswith((".gz", ".zst"))
+    return not is_file and is_link(argument) and not Path(argument[:200]).exists()
+
+
+def _worth_reading(names: Sequence[str], holder: str, prefer: str) -> list[str]:
+    """Which of a folder's or a zip's files to read."""
+    visible = [name for name in names if not re.search(r"(?:^|/)(?:\.|~\$|__MACOSX)", name)]
+    posts = sorted(
+        filter(_X_POSTS.search, visible), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(5), name[:-3])
     )
+    likes = [name for name in posts if name.rpartition("/")[2].startswith("like")]
+    own = [name for name in posts if name not in likes]
+    usual = sorted(name for name in visible if plain_suffix(name) in (*_TABLES, *_DOCUMENTS) or name.endswith(".zst"))
+    chosen = (likes if prefer == "likes" else own) or posts or list(filter(_ARCHIVE_POSTS.search, visible)) or usual
+    if not chosen:
+        raise InputError(f"{holder} holds no table, export or text file.")
+    return chosen
+
+
+class _Reader:
+    def __init__(self, settings: ReadSettings, workspace: Workspace, links: bool) -> None:
+        self._settings, self._workspace, self._links = settings, workspace, links
+        self._posts = settings if isinstance(settings, PostSettings) else PostSettings()
+        self.remarks = Remarks()
+
+    def sources(self, name: str) -> Iterator[Source]:
+        encoding, path = self._settings.encoding, Path(name)
+        if path.is_dir():
+            within = [each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file()]
+            for each in self._choose(within, name):
+                yield from self.sources(str(path / each))
+            return
+        source = Source.named(name, self._workspace.scratch, encoding)
+        members = _members(source) if source.magic.startswith(b"PK\3\4") else []
+        if not members or {"[Content_Types].xml", "mimetype"} & set(members):  # a workbook is a zip too
+            yield source
+        else:
+            yield from (ZipMember(source, member, encoding) for member in self._choose(members, name))
+
+    def _choose(self, names: Sequence[str], holder: str) -> list[str]:
+        chosen = _worth_reading(names, holder, "likes" if self._posts.likes else "posts")
+        unread = set(filter(_X_POSTS.search, names)) - set(chosen)
+        hint = " For your likes, use --likes." if unread and not self._posts.likes else ""
+        self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{hint}")
+        return chosen
+
+    def parts(self, source: Source) -> list[Part]:
+        workspace, remarks = self._workspace, self.remarks
+        exports = not self._links and not self._settings.column  # with -c, an export is a table like any other
+        if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"PAR1")):
+            from linktrail.tables.spreadsheets import read_parquet, read_workbook
+
+            source = source.unpacked(workspace.scratch)
+            is_parquet = source.magic == b"PAR1"
+            part = (
+                read_parquet(source, workspace)
+                if is_parquet
+                else read_workbook(source, workspace, remarks, links=self._links)
+            )
+        elif is_json(source):
+            records = read_records(source, remarks)
+            found = json_export(records, workspace, source.name, remarks) if exports else records
+            return (
+                [found]
+                if isinstance(found, Part)
+                else record_parts(found, self._settings.column, workspace, source.name)
+            )
+        elif is_html(source):
+            if self._links:
+                raise InputError(f"{source.name} is a web page. Get its links with `linktrail extract` first.")
+            part = read_html(source, workspace, self._posts.base)
+        elif source.suffix in _DOCUMENTS:
+            part = read_markdown(source, workspace)
+        else:
+            part = read_delimited(source, workspace, remarks)
+        return [table_export(part, workspace) if exports else part]
+
+
+def _members(source: Source) -> list[str]:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            return archive.namelist()
+    except zipfile.BadZipFile:
+        raise InputError(f"{source.name} is cut short or damaged. Get a whole copy.") from None
 
 
 def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Table:
-    """Files, `-`, or if `links` are what is wanted, URLs."""
-    remarks, parts = Remarks(), []
-    given = [argument for argument in arguments if links and is_link_argument(argument)]
-    files = expand([argument for argument in arguments if not (links and is_link_argument(argument))])
-    sources = [Source.named(name, workspace.scratch, settings.encoding) for name in files]
-    for source in sources:
-        parts += [replace(part, source=source.name) for part in _read(source, settings, workspace, remarks)]
+    """Files, folders, `-`, or if `links` are what is wanted, URLs."""
+    reader = _Reader(settings, workspace, links)
+    given = dict.fromkeys(argument for argument in arguments if links and is_link_argument(argument))
+    sources = [
+        source for name in expand([each for each in arguments if each not in given]) for source in reader.sources(name)
+    ]
+    parts = [replace(part, source=source.name) for source in sources for part in reader.parts(source)]
     if given:
-        parts.append(staged(workspace, ["url"], ([link] for link in given)))
-    return Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, remarks)
-
-
-def _read(source: Source, settings: ReadSettings, workspace: Workspace, remarks: Remarks) -> list[Part]:
-    if is_json(source):
-        return record_parts(read_records(source, remarks), settings.column, workspace, source.name)
-    return [read_delimited(source, workspace, remarks)]
+        parts.append(staged(workspace, ["url"], ([link] for link in arguments if link in given)))
+    table = Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
+    note_rounded_ids(table)
+    return table

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any, Self
 
@@ -165,26 +166,43 @@ def text_of(value: Any) -> str:
 
 def reach(value: Any, path: str) -> list[Any]:
     """The values at a dotted path. A list on the way stands for each of its items, or for the one numbered."""
-    found = [value]
-    for key in path.split("."):
-        if key.isdecimal():
-            found = [item for each in found if isinstance(each, list) for item in each[int(key) : int(key) + 1]]
+    keys = _keys(path)
+    for at, key in enumerate(keys):
+        if type(value) is dict:
+            value = value.get(key)
+        elif type(value) is not list:
+            return []
+        elif key.isdecimal():
+            value = value[int(key)] if int(key) < len(value) else None
         else:
-            found = [each[key] for each in _spread(found) if isinstance(each, dict) and each.get(key) is not None]
-    return _spread(found)
+            return [found for item in value for found in reach(item, ".".join(keys[at:]))]
+    return [] if value is None else value if type(value) is list else [value]
+
+
+@lru_cache(maxsize=1024)
+def _keys(path: str) -> list[str]:
+    return path.split(".")
 
 
 def _spread(values: list[Any]) -> list[Any]:
     return [item for each in values for item in (each if isinstance(each, list) else [each])]
 
 
-def _opened(records: Iterable[Any]) -> Iterator[Any]:
-    """Records, with any envelope (`{"posts": [...]}`) taken off."""
+def _held(record: Any) -> list[list[Any]]:
+    if not isinstance(record, dict) or _HOLDERS.isdisjoint(record):
+        return []
+    held = [value for key, value in record.items() if key in _HOLDERS]
+    return [each for each in held if isinstance(each, list) and each and isinstance(each[0], dict)] + _held(
+        record.get("chats")
+    )
+
+
+def opened(records: Iterable[Any], keep: Callable[[Any], object] = lambda _: False) -> Iterator[Any]:
+    """Records, with any envelope (`{"posts": [...]}`) taken off, unless `keep` wants it whole."""
     for record in records:
-        held = [record[key] for key in _HOLDERS & record.keys()] if isinstance(record, dict) else []
-        lists = [each for each in held if isinstance(each, list) and each and isinstance(each[0], dict)]
-        if lists and not names.best(list(record), (*names.TEXT[:2], *names.LINK[:1])):
-            yield from _spread(lists)
+        lists = _held(record)
+        if lists and not names.best(list(record), (*names.TEXT[:2], *names.LINK[:1])) and not keep(record):
+            yield from opened(_spread(lists), keep)
         else:
             yield record
 
@@ -192,7 +210,7 @@ def _opened(records: Iterable[Any]) -> Iterator[Any]:
 def record_parts(records: Iterable[Any], path: str | None, workspace: Workspace, name: str) -> list[Part]:
     """A column for each top-level key, with nested values as JSON, and one more for a dotted path."""
     keys: dict[str, None] = {}
-    stream = (record if isinstance(record, dict) else {"url": record} for record in _opened(records))
+    stream = (record if isinstance(record, dict) else {"url": record} for record in opened(records))
     parts = []
     while chunk := list(islice(stream, _CHUNK)):
         for record in chunk:

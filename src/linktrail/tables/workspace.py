@@ -60,7 +60,7 @@ class Workspace:
 
         config = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "memory_limit": "1GB"}
         db = duckdb.connect(config={**config, "temp_directory": str(self._folder / "spill")})
-        db.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '8MB'")
+        db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET streaming_buffer_size = '8MB'")
         return db
 
     def scratch(self) -> Path:

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from linktrail.model import REDIRECT_STATUSES, Answer
 from linktrail.trails.head import read_head
+from linktrail.trails.in_page import Page
 from linktrail.urls.parse import MAX_URL, Url, absolute, from_bytes
 
 
@@ -17,15 +18,17 @@ def is_html(content_type: bytes, body: bytes) -> bool:
     return b"html" in content_type.lower() if content_type else body.lstrip()[:1] == b"<"
 
 
-def read_answer(url: Url, method: str, response: Headed, body: bytes, now: float) -> Answer:
+def read_answer(url: Url, method: str, response: Headed, body: bytes, now: float, shortener: bool) -> Answer:
     status = response.status
     if 300 <= status < 400:
         location = response.header(b"location") if status in REDIRECT_STATUSES or status == 300 else None
         return Answer(now, method, status, "", "", from_bytes((location or b"")[: MAX_URL + 1]), "location")
     content_type = response.header(b"content-type") or b""
-    if status >= 400 or not is_html(content_type, body):
+    refresh = response.header(b"refresh")
+    if status >= 400 or not (refresh or is_html(content_type, body)):
         return Answer(now, method, status)
     head = read_head(body, content_type)
     base = (head.base and absolute(head.base, url.href)) or url.href
     canonical = (head.canonical and absolute(head.canonical, base)) or ""
-    return Answer(now, method, status, "", "", "", "", head.title, canonical)
+    onward, via = Page(url, base, body, head).onward(from_bytes(refresh) if refresh else "", shortener)
+    return Answer(now, method, status, "", "", onward, via, head.title, canonical)

@@ -4,6 +4,7 @@
 the cache alike. So a warm run takes the same decisions as a cold one.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from typing import NamedTuple
 
 from linktrail.model import Answer, Outcome
 from linktrail.trails.cookies import Jar
+from linktrail.trails.walls import known_wall, named_behind
 from linktrail.urls.clean import is_short
-from linktrail.urls.parse import Url, absolute, is_cut, is_off_web, parse, parse_link
+from linktrail.urls.parse import Url, absolute, is_cut, is_off_web, parse, parse_link, unescape
 from linktrail.urls.rules import Host, Rules
 from linktrail.urls.unwrap import MAX_LAYERS, unwrap_once
 
@@ -44,6 +46,9 @@ class Trail(NamedTuple):
     beyond: str = ""  # a last URL that is not on the web
 
 
+_WEB_FALLBACK = re.compile(
+    r"[;?&](?:S\.browser_fallback_url|fallback_?url|\$fallback_url)=([^;&]++)"
+)  # in a link to an app
 NOT_CHECKED = Answer(failure=Outcome.NOT_CHECKED)
 NEEDS_COOKIES = Answer(failure="needs cookies")
 Walk = Generator[Ask, Answer, Trail]
@@ -83,6 +88,13 @@ def _walk(url: Url, policy: Policy, afresh: set[str]) -> Generator[Ask, Answer, 
             steps.append(Step(url, host, short, None))
             url = inner
             continue
+        if (
+            host.walls
+            and (wall := known_wall(url, host))
+            and not wall.bounces
+            and (steps or named_behind(url, wall.parameters))
+        ):
+            return Trail([*steps, Step(url, host, False, None)], Outcome.WALLED)
         requested = url.requested
         context, cookies = jar.for_host(url.host) if jar.setters else ("", ())
         if outcome := _reason_to_stop(requested, context, asked, short, policy):
@@ -101,7 +113,7 @@ def _walk(url: Url, policy: Policy, afresh: set[str]) -> Generator[Ask, Answer, 
             afresh |= jar.missing(url.host)
             return None
         steps.append(Step(url, host, short, answer))
-        if not answer.via:
+        if not answer.via or (answer.title and policy.rules.is_challenge(answer.title)):
             return Trail(steps)
         if answer.cookie_hosts:
             jar.take(url, context, answer)
@@ -130,6 +142,8 @@ def _refuses_head(answer: Answer, short: bool) -> bool:
 
 def _onward(url: Url, answer: Answer) -> Url | None:
     onward = parse(answer.onward, url.href) if answer.onward else None
+    if not onward and (fallback := _WEB_FALLBACK.search(answer.onward)):
+        return parse(unescape(fallback[1]))
     if onward and url.fragment and answer.via == "location" and "#" not in onward.href:
         return parse(f"{onward.href}#{url.fragment}")  # RFC 9110, section 10.2.2
     return onward

@@ -3,14 +3,19 @@
 import time
 from functools import lru_cache
 
-from linktrail.model import Answer, Outcome, Resolved
+from linktrail.model import UNREACHABLE, Answer, Outcome, Resolved
 from linktrail.trails.chain import Step, Trail
 from linktrail.trails.shapes import is_home, looks_short
+from linktrail.trails.walls import known_wall, looks_like_wall, may_be_wall, named_behind, points_back
 from linktrail.urls.clean import drop_trackers
 from linktrail.urls.parse import parse
 from linktrail.urls.rules import Rules
+from linktrail.urls.unwrap import unwrap
 
 _GONE = (404, 410)
+_MAY_BE_WALLED = frozenset(
+    {Outcome.OK, Outcome.HTTP_ERROR, Outcome.WALLED, Outcome.ROBOTS_DENIED, Outcome.RATE_LIMITED, *UNREACHABLE}
+)
 
 
 def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
@@ -21,7 +26,16 @@ def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
     answers = [step.answer for step in steps if step.answer]
     outcome = trail.outcome or outcome_of(last)
     longurl, shared, destination = last.url, _shared(steps), last
-    if outcome is Outcome.HTTP_ERROR and last.short and answers[-1].status in _GONE:
+    if outcome is Outcome.OK and rules.is_challenge(answers[-1].title):
+        outcome = Outcome.WALLED
+    elif (
+        (len(steps) > 1 or outcome is Outcome.WALLED)
+        and outcome in _MAY_BE_WALLED
+        and (behind := _behind_wall(steps, rules))
+    ):
+        outcome, destination, longurl = Outcome.WALLED, behind, behind.url
+        shared = shared if shared.answer and steps.index(shared) < len(steps) - 1 and not shared.short else behind
+    elif outcome is Outcome.HTTP_ERROR and last.short and answers[-1].status in _GONE:
         outcome = Outcome.DEAD_SHORT_LINK
     elif len(steps) > 1 and outcome in (Outcome.OK, Outcome.HTTP_ERROR):
         if forgotten := _sent_to_own_site(steps, shared):
@@ -54,6 +68,34 @@ def outcome_of(last: Step) -> Outcome:
     if last.answer.status == 429:
         return Outcome.RATE_LIMITED
     return Outcome.OK if last.answer.status < 400 else Outcome.HTTP_ERROR
+
+
+def _behind_wall(steps: list[Step], rules: Rules) -> Step | None:
+    """What is behind the wall that a chain ends at. A wall that sent us back is no longer in the way."""
+    last = steps[-1]
+    known = known_wall(last.url, last.host) if last.host.walls else None
+    pages = [step for step in steps[:-1] if step.answer and not step.short]
+    if not known and not (pages and may_be_wall(last.url)):
+        return None
+    pages = [step for step in pages if step.url.requested != last.url.requested and not known_wall(step.url, step.host)]
+    pages = [
+        step
+        for step in pages
+        if not looks_like_wall(step.url) and not _acts_short(step, steps[steps.index(step) + 1 :])
+    ]
+    if any(step.url.path == last.url.path and step.host.site == last.host.site for step in pages) and not known:
+        return None
+    named = known and named_behind(last.url, known.parameters)
+    if named and not any(step.url.path == named.path for step in pages):
+        named = unwrap(named, rules)
+        return Step(named, rules.host(named.host), False, None)
+    back = points_back(last.url, [step.url for step in pages])
+    if back or known or looks_like_wall(last.url):
+        return next(
+            (step for step in reversed(pages) if back in (None, step.url)),
+            steps[-2] if known and len(steps) > 1 else None,
+        )
+    return None
 
 
 def _shared(steps: list[Step]) -> Step:

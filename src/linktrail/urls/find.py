@@ -57,13 +57,13 @@ def _in_markup(text: str, base: str | None) -> Iterator[str]:
         if markup["slack"]:
             yield _unescape(markup["slack"])
         elif markup["target"] and not markup["image"]:
-            yield from _target(_unescape(markup["target"]), base) or _in_prose(markup["target"])
+            yield from link_of_target(_unescape(markup["target"]), base) or _in_prose(markup["target"])
         elif markup["anchor"] and not _NO_SHARE.search(markup["anchor"]) and (href := _HREF.search(markup["anchor"])):
-            yield from _target(_unescape(href[href.lastindex or 0].strip()), base)
+            yield from link_of_target(_unescape(href[href.lastindex or 0].strip()), base)
     yield from _in_prose(text[position:])
 
 
-def _target(target: str, base: str | None) -> list[str]:
+def link_of_target(target: str, base: str | None) -> list[str]:
     """Markup says where its link ends, so nothing is trimmed."""
     if target.partition("://")[0].lower() in WEB_SCHEMES:
         return [target]

@@ -143,6 +143,9 @@ class Rules:
                 raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
         self.host = lru_cache(maxsize=1 << 16)(self._host)
 
+    def is_challenge(self, title: str) -> bool:
+        return title.casefold() in self.challenge_titles
+
     def _add(self, kind: str, entries: Any) -> None:
         if kind == "challenge_titles":
             self.challenge_titles.update(title.casefold() for title in strings(entries, kind))

@@ -33,6 +33,7 @@ _NAME = re.compile(
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|\[.*|localhost", re.IGNORECASE)
 _T_CO = re.compile(r"(?:https?://)?t\.co/([A-Za-z0-9]*+)", re.IGNORECASE)
 _T_CO_LENGTH, _T_CO_SHORTEST, _T_CO_LONGEST = 10, 7, 40
+_CUT_MARK = re.compile(r"\.\.\.|[^\x00-\x7f]")  # the latter is an ellipsis that some encoding has spoilt
 _PLAIN = re.compile(r"(https?://(?:[a-z0-9]++\.){1,8}+[a-z]{2,20}+/[A-Za-z0-9]{1,40}+)[.,!?)]?")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 # With no scheme, `www.` or path, a name is a link only under these, or a country's that is no word or file type.
@@ -76,6 +77,8 @@ def _link_at(word: str, start: re.Match[str]) -> tuple[str, int]:
     if not (_ADDRESS.fullmatch(host) and schemed) and not (_NAME.fullmatch(host) and (schemed or _is_site(host, tail))):
         return "", host_end
     link, end = word[first:host_end] + tail, host_end + len(tail)
+    if schemed and link.lower().endswith(("//t.co", "//t.co/")):
+        return link + "…", end
     if short := _T_CO.match(link):
         return _t_co(short, word, first)
     return (link + "…" if word.startswith("…", rest.end()) and (tail or schemed) else link), end
@@ -109,7 +112,7 @@ def _is_site(host: str, tail: str) -> bool:
         return True
     if len(labels) > 2 and labels[-2].lower() in ("co", "ac", *_USUAL_ENDINGS):
         return True
-    return len(ending) == 2 and ending not in _DOUBTFUL_COUNTRIES.split() and not labels[-1].istitle()
+    return len(ending) == 2 and ending not in _DOUBTFUL_COUNTRIES.split() and (labels[-1].islower() or host.isupper())
 
 
 def _trim_rest(rest: str, schemed: bool) -> str:
@@ -135,5 +138,5 @@ def _t_co(short: re.Match[str], word: str, first: int) -> tuple[str, int]:
     if length > _T_CO_LONGEST:
         return "", end
     cut = word.startswith("…", end) and length < _T_CO_LENGTH
-    cut = cut or (word.startswith("...", end) and length < _T_CO_SHORTEST)
+    cut = cut or (length < _T_CO_SHORTEST and _CUT_MARK.match(word, end) is not None)
     return short[0] + "…" * cut, end

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from linktrail.errors import InputError
 from linktrail.files import MAX_LINE, Source
-from linktrail.weblogs.formats import Format, Separated, from_log_format, recognise, w3c
+from linktrail.weblogs.formats import Separated, from_log_format, recognise, w3c
+from linktrail.weblogs.lines import Format
 
 _SIZE = 2 << 20
 _START = 1 << 18

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import compress, count, repeat
+from itertools import compress, repeat
 from operator import attrgetter
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from linktrail.settings import SearchSettings
 from linktrail.weblogs.blocks import Block
-from linktrail.weblogs.formats import Columns
+from linktrail.weblogs.lines import Columns
 from linktrail.weblogs.queries import without_log_escapes
 from linktrail.weblogs.referrers import Arrival, Referrer, Referrers
 from linktrail.weblogs.times import log_time
@@ -58,6 +59,22 @@ def _target(request: bytes) -> tuple[bytes, bytes]:
     return method, b"/" + target.split(b"/", 3)[-1] if target.startswith((b"http://", b"https://")) else target
 
 
+class Page(NamedTuple):
+    path: str
+    is_view: bool
+    is_part: bool  # a style, script or font, which only the site's own pages load
+    search_page: int  # a checksum, if it looks like a page of results
+
+
+def _page_of(request: bytes) -> Page:
+    method, target = _target(request)
+    target = without_log_escapes(target)
+    path = target.partition(b"?")[0]
+    is_view = method in (b"", b"GET") and not _NO_PAGE.search(path)
+    checksum = crc32(target) if _SEARCH_PAGE.match(target) else 0
+    return Page(path.decode(errors="replace"), is_view, bool(_PART_OF_PAGE.search(path)), checksum)
+
+
 def _requests(columns: Columns) -> Sequence[bytes]:
     if "path" not in columns:
         return columns["request"]
@@ -80,25 +97,18 @@ def _requests(columns: Columns) -> Sequence[bytes]:
 class BlockCounter:
     def __init__(self, settings: SearchSettings) -> None:
         self._settings, self._referrers = settings, Referrers(settings)
-        self._page = lru_cache(_MEMO)(self._page_of)
+        self._page = lru_cache(_MEMO)(_page_of)
         self._is_crawler = lru_cache(_MEMO)(_CRAWLER.search)
 
-    def _page_of(self, request: bytes) -> tuple[str, bool]:
-        """The page asked for, and whether asking for it is viewing it."""
-        method, target = _target(request)
-        path = target.partition(b"?")[0]
-        return without_log_escapes(path).decode(errors="replace"), method in (b"", b"GET") and not _NO_PAGE.search(path)
-
     def __call__(self, block: Block) -> Tally:
-        data = block.read()
-        columns, lines, unread = block.format.parse(data)
+        columns, lines, unread = block.format.parse(block.read())
         tally = Tally(block.name, lines, len(columns.get("referrer", ())), unread)
         if not tally.records:
             return tally
-        different = {raw: self._referrers.read(raw) for raw in set(columns["referrer"])}
+        different = self._referrers.read_all(set(columns["referrer"]))
         requests, referrers = _requests(columns), list(map(different.__getitem__, columns["referrer"]))
         arrivals = list(map(attrgetter("arrival"), referrers))
-        if self._settings.site_search is not None or b"utm_source=" in data:
+        if self._settings.site_search is not None or b"utm_source=" in b"".join(set(requests)):
             arrivals = list(map(self._with_request, arrivals, requests))
         self._note_own_sites(tally, columns, requests, referrers)
         tally.unlisted_pages = {
@@ -107,12 +117,16 @@ class BlockCounter:
             if arrival and arrival.kind == "unlisted"
         }
         views = self._views(tally, columns, requests, arrivals)
-        if self._settings.rows:
-            tally.rows = [(self._time(columns, at), page, arrival) for at, arrival, page in views]
-            tally.arrivals.update((arrival, "") for _, _, arrival in tally.rows)
+        if self._settings.rows or self._settings.by == "page":
+            paged = [(arrival, self._page(requests[at]).path) for at in views if (arrival := arrivals[at])]
+            tally.arrivals.update((arrival, page if self._settings.by == "page" else "") for arrival, page in paged)
+            if self._settings.rows:
+                tally.rows = [
+                    (self._time(columns, at), page, arrival) for at, (arrival, page) in zip(views, paged, strict=True)
+                ]
         else:
-            by_page = self._settings.by == "page"
-            tally.arrivals.update([(arrival, page if by_page else "") for _, arrival, page in views])
+            found = Counter(map(arrivals.__getitem__, views))
+            tally.arrivals.update({(arrival, ""): count for arrival, count in found.items() if arrival})
         return tally
 
     def _with_request(self, arrival: Arrival | None, request: bytes) -> Arrival | None:
@@ -129,29 +143,35 @@ class BlockCounter:
     ) -> None:
         """A site is the log's own if the log names it, its pages load our styles, or we served its search page."""
         tally.own_sites = {self._referrers.site_of(host) for host in set(columns.get("host", ()))}
-        targets = {request: _target(request)[1] for request in set(requests)}
-        tally.search_pages = {crc32(without_log_escapes(each)) for each in targets.values() if _SEARCH_PAGE.match(each)}
-        if parts := {request for request, target in targets.items() if _PART_OF_PAGE.search(target.partition(b"?")[0])}:
+        kinds = {request: self._page(request) for request in set(requests)}
+        tally.search_pages = {kind.search_page for kind in kinds.values() if kind.search_page}
+        if parts := {request for request, kind in kinds.items() if kind.is_part}:
             tally.own_sites |= {
                 each.site for each, request in zip(referrers, requests, strict=True) if request in parts
             }
 
     def _views(
         self, tally: Tally, columns: Columns, requests: Sequence[bytes], arrivals: list[Arrival | None]
-    ) -> Iterator[tuple[int, Arrival, str]]:
+    ) -> list[int]:
+        """The lines that count. Each test is made once for each different value, and most blocks fail none."""
+        views = list(compress(range(len(arrivals)), arrivals))
+
+        def drop(why: str, values: Sequence[Any], is_bad: Callable[[Any], object]) -> None:
+            nonlocal views
+            if bad := set(filter(is_bad, set(map(values.__getitem__, views)) if values else ())):
+                before, views = len(views), [at for at in views if values[at] not in bad]
+                tally.left_out[why] += before - len(views)
+
         settings = self._settings
-        statuses, agents, dated = columns.get("status"), columns.get("agent"), bool(settings.since or settings.until)
-        for at, arrival in zip(compress(count(), arrivals), filter(None, arrivals), strict=True):
-            page, viewed = self._page(requests[at])
-            served = not statuses or statuses[at] in (b"200", b"304", b"", b"203")
-            if not settings.all_hits and not (viewed and served and not (agents and self._is_crawler(agents[at]))):
-                tally.left_out[NO_VIEW] += 1
-            elif dated and not (moment := log_time(_raw_time(columns, at))):
-                tally.left_out[UNDATED] += 1
-            elif dated and moment and not settings.covers(moment):
-                tally.left_out[OUT_OF_PERIOD] += 1
-            else:
-                yield at, arrival, page
+        if not settings.all_hits:
+            drop(NO_VIEW, requests, lambda request: not self._page(request).is_view)
+            drop(NO_VIEW, columns.get("status", ()), lambda status: status not in (b"200", b"203", b"304", b""))
+            drop(NO_VIEW, columns.get("agent", ()), self._is_crawler)
+        if settings.since or settings.until:
+            moments = [arrival and log_time(_raw_time(columns, at)) for at, arrival in enumerate(arrivals)]
+            drop(UNDATED, moments, lambda moment: not moment)
+            drop(OUT_OF_PERIOD, moments, lambda moment: not settings.covers(moment))
+        return views
 
     @staticmethod
     def _time(columns: Columns, at: int) -> str:

@@ -1,105 +1,14 @@
-"""Recognising a log's format, and splitting its lines into fields."""
+"""Recognising a log's format."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 from linktrail.errors import InputError
+from linktrail.weblogs.lines import Format, Parsed, Pattern, by_line
 from linktrail.weblogs.times import log_time
-
-# A line has `request` (GET /page HTTP/1.1), or `path` with perhaps `query` and `method`.
-Columns = dict[str, Sequence[bytes]]
-
-
-class Parsed(NamedTuple):
-    columns: Columns
-    lines: int
-    unread: list[int]  # counted from the block's first line, as 0
-
-
-class Format(Protocol):
-    def parse(self, block: bytes) -> Parsed:
-        """Split whole lines, each of which ends in a line feed."""
-        ...
-
-
-def _by_line(block: bytes, names: Sequence[str], split: Any) -> Parsed:
-    rows, unread = [], []
-    lines = block.split(b"\n")[:-1]
-    for number, line in enumerate(lines):
-        if (line := line.strip(b"\r\0 ")) and not line.startswith(b"#") and not line.isspace():
-            if row := split(line):
-                rows.append(row)
-            else:
-                unread.append(number)
-    return Parsed(dict(zip(names, zip(*rows, strict=True), strict=False)), len(lines), unread)
-
-
-_DIRECTIVE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^}]*)\})?[<>]?([A-Za-z%])")
-_BY_LETTER = {
-    "r": "request",
-    "s": "status",
-    "t": "time",
-    "U": "path",
-    "q": "query",
-    "m": "method",
-    "v": "host",
-    "V": "host",
-}
-_BY_HEADER = {"referer": "referrer", "referrer": "referrer", "user-agent": "agent", "host": "host"}
-
-
-class Pattern:
-    """Lines as an Apache LogFormat string describes them. Further fields at the end do no harm."""
-
-    def __init__(self, log_format: str) -> None:
-        self.names: list[str] = []
-        pieces = _DIRECTIVE.split(log_format.replace('\\"', '"').replace("\\t", "\t"))
-        exact = quick = re.escape(pieces[0])
-        for argument, letter, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            name = _BY_HEADER.get((argument or "").lower()) if letter == "i" else _BY_LETTER.get(letter)
-            name = None if name in self.names else name
-            self.names += [name] if name else []
-            group = "({})" if name else "(?:{})"
-            forms = _field(letter, argument, after)
-            exact, quick = (
-                old + group.format(form) + re.escape(after) for old, form in zip((exact, quick), forms, strict=True)
-            )
-        self._exact = re.compile(exact.encode())
-        self._quick = re.compile(f"{quick}[^\n]*+\n".encode())
-
-    def split(self, line: bytes) -> Sequence[bytes] | None:
-        match = self._exact.match(line)
-        return match.groups() if match else None
-
-    def parse(self, block: bytes) -> Parsed:
-        # The quick pattern knows no escapes and might run over a line's end. Then it finds too few lines.
-        if b"\\" not in block or b'\\"' not in block:
-            match = self._quick.scanner(block).match  # type: ignore[attr-defined]
-            rows = list(map(re.Match.groups, iter(match, None)))
-            if len(rows) == block.count(b"\n"):
-                return Parsed(dict(zip(self.names, zip(*rows, strict=True), strict=False)), len(rows), [])
-        return _by_line(block, self.names, self.split)
-
-
-def _field(letter: str, argument: str | None, after: str) -> tuple[str, str]:
-    """The exact and the quick pattern for a directive, given the text that follows it."""
-    if letter == "t" and not argument:
-        return (r"\[[^]]*+\]",) * 2
-    if letter == "s":
-        return (r"\d\d\d|-",) * 2
-    if after.startswith('"'):
-        return r'(?:[^"\\]++|\\.)*+', '[^"]*+'
-    if letter == "u" and after == " ":
-        return r"[^ ]*+(?: [^ [\"]++)*?", "[^ ]*+"  # a user's name may hold a space
-    if letter == "t" and argument and after.startswith(" "):
-        return (r"[^ ]*+" + r" [^ ]*+" * argument.count(" "),) * 2
-    stop = re.escape(after[:1]) or ("?" if letter == "U" else " ")
-    exact = f"[^{stop}{' ' if letter == 'U' else ''}\n]*+"
-    return exact, f"[^{stop}]*+" if after else exact
-
 
 _RAW_ESCAPE = re.compile(rb"\\(?<!\\\\)x")
 _COMMON = '%h %l %u %t "%r" %>s %b'
@@ -159,7 +68,7 @@ class Separated:
         return [cell.replace(b"%25", b"%") for cell in picked] if self.escaped_twice else picked
 
     def parse(self, block: bytes) -> Parsed:
-        return _by_line(block, list(self.places), self.split)
+        return by_line(block, list(self.places), self.split)
 
 
 def w3c(fields_line: bytes, name: str) -> Separated:
@@ -213,7 +122,7 @@ class JsonLines:
         return [_bytes(str(value[0] if isinstance(value, list) else value)) for value in values]
 
     def parse(self, block: bytes) -> Parsed:
-        return _by_line(block, list(_NAMES), self.split)
+        return by_line(block, list(_NAMES), self.split)
 
 
 def _bytes(text: str) -> bytes:
@@ -253,9 +162,9 @@ def recognise(start: bytes, name: str) -> Format:
             raise no_referrer(name)
         return json_lines
     nine = [line for line in lines if line.count(b"\t") == 8]
-    hits, best = max(
-        ((sum(map(bool, map(each.split, lines))), each) for each in map(Pattern, _USUAL)), key=lambda pair: pair[0]
-    )
+    fits = {pattern: sum(map(bool, map(pattern.split, lines))) for pattern in map(Pattern, _USUAL)}
+    hits = max(fits.values())
+    best = next(pattern for pattern in fits if 2 * fits[pattern] >= hits)  # a few cut lines fit a poorer format better
     if len(nine) > hits:
         return _nine_fields(nine)
     if hits or not lines:

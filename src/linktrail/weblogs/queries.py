@@ -17,7 +17,7 @@ _ACCENT = re.compile("(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+")  # in other scri
 
 def without_log_escapes(raw: bytes) -> bytes:
     """Undo what servers do to a logged URL: \\xHH, a backslash before a quote, and doubled percent signs."""
-    if b"\\" not in raw and b"%%" not in raw:
+    if raw.find(b"\\") < 0 and raw.find(b"%%") < 0:
         return raw
     return _LOG_ESCAPE.sub(lambda escape: b"%" + escape[1] if escape[1] else escape[2] or b"", raw)
 

@@ -73,7 +73,7 @@ class Referrers:
         self._own_path = path.encode()
         self._own_parameters = _USUAL_PARAMETERS if names in ("", "auto") else names.rstrip("=").split(",")
         self._fits = lru_cache(1024)(lambda pattern, path: re.match(pattern, path.decode("latin-1") or "/"))
-        self.read = lru_cache(_MEMO)(self._read)
+        self._known: dict[bytes, Referrer] = {}
         self._host = lru_cache(_MEMO)(self._rules_of)
         self._search = lru_cache(_MEMO)(self._typed)
 
@@ -84,6 +84,12 @@ class Referrers:
 
     def site_of(self, authority: bytes) -> str:
         return self._host(authority)[0]
+
+    def read_all(self, referrers: set[bytes]) -> dict[bytes, Referrer]:
+        if len(self._known) > 4 * _MEMO:
+            self._known.clear()
+        known = self._known
+        return {raw: known.get(raw) or known.setdefault(raw, self._read(raw)) for raw in referrers}
 
     def _read(self, raw: bytes) -> Referrer:
         match = _REFERRER.match(without_log_escapes(raw))

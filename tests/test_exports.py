@@ -1,0 +1,170 @@
+"""Platform exports, workbooks and documents, beyond the files of cases."""
+
+import json
+import re
+import zipfile
+
+import pytest
+import xlsxwriter
+from conftest import outside
+
+from linktrail import find_links
+
+A, B, T = "https://example.org/a", "https://example.org/b.", "https://t.co/AbCdEf1234"
+URLS = [{"url": T, "expanded_url": A}]
+LEGACY = {"id_str": "1", "full_text": f"see {T}", "entities": {"urls": URLS}}
+SKEET = {"$type": "app.bsky.feed.post", "text": "see", "embed": {"media": {"external": {"uri": A}}}}
+MESSAGE = {
+    "id": 1,
+    "type": "message",
+    "date": "2024-01-01",
+    "from": "ann",
+    "text": ["see ", {"type": "link", "text": A}],
+}
+EXPORTS = {
+    "v1 with media": {
+        **LEGACY,
+        "user": {"screen_name": "ann"},
+        "full_text": f"{T} https://t.co/pic",
+        "extended_entities": {"media": [{"url": "https://t.co/pic"}]},
+    },
+    "v2 retweet": {
+        "data": [
+            {
+                "id": "2",
+                "author_id": "9",
+                "text": "RT @bob: https://t.co/Ab…",
+                "referenced_tweets": [{"type": "retweeted", "id": "1"}],
+            }
+        ],
+        "includes": {
+            "users": [{"id": "9", "username": "ann"}],
+            "tweets": [{"id": "1", "text": T, "entities": {"urls": URLS}}],
+        },
+    },
+    "zeeschuimer retweet": {
+        "source_url": "https://x.com/home",
+        "data": {
+            "rest_id": "2",
+            "core": {"user_results": {"result": {"legacy": {"screen_name": "ann"}}}},
+            "legacy": {"retweeted_status_result": {"result": {"legacy": LEGACY}}},
+        },
+    },
+    "jetstream": {"did": "ann", "commit": {"collection": "app.bsky.feed.post", "rkey": "1", "record": SKEET}},
+    "reddit comment": {"id": "c", "subreddit": "a", "author": "ann", "body": f"[this]({A})"},
+    "telegram account": {"chats": {"list": [{"name": "chat", "messages": [MESSAGE]}]}},
+    "content library": {
+        "id": "1",
+        "text": "see",
+        "mcl_url": B,
+        "link_attachment": {"link": A},
+        "post_owner": {"name": "ann"},
+    },
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_exports(run, name):
+    [row] = run("extract", run.write("posts.json", json.dumps(EXPORTS[name]))).rows
+    assert list(row) == ["url", "id", "user", "created_at", "is_repost", "text"]
+    assert (row["url"], row["user"], row["is_repost"]) == (A, "ann", str("retweet" in name).lower())
+
+
+def test_exports_as_csv(run):
+    twarc = [("id", "text", "author.url", "entities.urls"), (1, f"see\\n{T}", B, json.dumps(URLS))]
+    library = [("id", "text", "mcl_url", "link_attachment.link"), (1, "see", B, A)]
+    assert run("extract", run.write("a.csv", twarc), run.write("b.csv", library)).column("url") == [A, A]
+
+
+def test_a_document_too_big_to_decode_at_once_is_streamed(run):
+    chats = [{"name": "chat", "messages": [{**MESSAGE, "pad": "x" * 3000}] * count} for count in (4000, 2)]
+    text = json.dumps({"about": "x", "chats": {"list": chats}}, indent=1)
+    assert len(run("extract", run.write("result.json", text)).rows) == 4002
+    assert "is not whole JSON" in run("extract", run.write("result.json", text[:-5000]), code=2).err
+
+
+def test_xs_archive_as_a_zip_or_a_folder(run):
+    files = {
+        "data/tweets.js": [{"tweet": LEGACY}],
+        "data/tweets-part1.js": [{"tweet": {**LEGACY, "entities": {"urls": [{"url": T, "expanded_url": B}]}}}],
+        "data/like.js": [{"like": {"tweetId": "901656910939770881", "fullText": T}}],
+        "data/direct-messages.js": [{"text": "https://private.org/"}],
+    }
+    with zipfile.ZipFile(run.folder / "x.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, text := f"window.YTD.x.part0 = {json.dumps(content, indent=2)}")
+            run.write(f"x/{name}", text)
+    assert run("extract", "x.zip").column("url") == run("extract", "x").column("url") == [A, B]
+    assert run("extract", "x.zip", "--likes").column("created_at") == ["2017-08-27T04:05:34+00:00"]
+
+
+def test_other_json_by_a_dotted_path(run):
+    name = run.write("in.jsonl", [json.dumps({"n": 1, "post": {"parts": [{"body": f"see {A}"}, {"body": T}]}})])
+    assert run("extract", name, "-c", "post.parts.body").column("url") == [A, T]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", f"Dear all, hello\n\nFirst, see {A}, and then,\nperhaps, {T}.\n"),
+        ("a.md", f"# Notes, links\n\n[one](../a), ![](/pic.png)\n[up](#top)\n<{T}>\n"),
+        (
+            "a.html",
+            f"<link href=s.css><script>'{B}'</script>"
+            f"<a\nhref='/a'>example.org/sho…</a><a href=#top>up</a><p>{T} <a href=/a>x</a>",
+        ),
+    ],
+)
+def test_documents(run, name, content):
+    assert run("extract", run.write(name, content), "--base", "https://example.org/x/y").column("url") == [A, T]
+
+
+def test_a_workbook_with_a_title_linked_cells_and_rounded_ids(run):
+    with xlsxwriter.Workbook(run.folder / "in.xlsx") as book:
+        book.add_worksheet("Read me").write(0, 0, "Nothing here")
+        sheet = book.add_worksheet("Links")
+        sheet.write(0, 1, "My links")
+        sheet.write_row(2, 1, ["id", "Link", "likes"])
+        sheet.write_row(3, 1, [901656910939770881, "", 3])
+        sheet.write_url(3, 2, f"{A}#part", string="A story")
+        sheet.write_formula(4, 2, f'=HYPERLINK("{T}","Another")', value="Another")
+    result = run("clean", "in.xlsx")
+    assert (result.column("Link"), result.column("likes")) == ([f"{A}#part", T], ["3", ""])
+    assert "rounded by a spreadsheet" in result.err
+    assert run("extract", "in.xlsx").column("url") == [f"{A}#part", T]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "json", "jsonl", "tsv", "csv.gz", "jsonl.zst"])
+def test_what_we_write_reads_back_the_same(run, suffix):
+    rows = [("url", "id", "note"), (A, "901656910939770881", 'é, "two"\nlines'), (T, "007", "<r>x</r>")]
+    run("clean", run.write("in.csv", rows), "-o", f"out.{suffix}")
+    assert [tuple(row.values())[:3] for row in run("clean", f"out.{suffix}").rows] == rows[1:]
+
+
+def test_a_table_too_long_for_a_sheet_is_refused_before_the_work(run):
+    result = run("resolve", run.write("in.txt", "mailto:a@b.org\n" * 1_048_576), "-o", "out.xlsx", code=2)
+    assert ("A sheet holds" in result.err, (run.folder / "data").exists()) == (True, False)
+
+
+def test_twarc_files_give_their_own_expanded_links(run):
+    path = outside("twarc-csv/brexit.jsonl")
+    [page] = map(json.loads, path.read_text("utf-8").splitlines())
+    included, wanted = {tweet["id"]: tweet for tweet in page["includes"]["tweets"]}, set()
+    for tweet in page["data"]:
+        source = next(
+            (included[each["id"]] for each in tweet.get("referenced_tweets", []) if each["type"] == "retweeted"), tweet
+        )
+        urls = (each.get("unwound_url", each["expanded_url"]) for each in source.get("entities", {}).get("urls", []))
+        wanted |= {(tweet["id"], url) for url in urls if not re.search(r"/status/\d+/(photo|video)/", url)}
+    assert {(row["id"], row["url"]) for row in run("extract", path).rows} == wanted
+
+
+def test_twitters_conformance_cases():
+    text = outside("twitter-text/extract.yml").read_text("utf-8")
+    section = text[text.index("\n  urls:") : text.index("\n  urls_with_indices:")]
+    cases = [
+        (json.loads(text), json.loads(links)) for text, links in re.findall(r"text: (.*)\n\s*expected: (.*)", section)
+    ]
+    wrong = [text[:25] for text, links in cases if find_links(text) != links]
+    assert len(cases) == 91
+    assert wrong == []
