@@ -167,4 +167,10 @@ def test_twitters_conformance_cases():
     ]
     wrong = [text[:25] for text, links in cases if find_links(text) != links]
     assert len(cases) == 91
-    assert wrong == []
+    # docs/links.md gives the reasons: each link comes once, a path may be in Japanese, and `it.so` is two words.
+    assert wrong == [
+        "twitter.comこれは日本語です。examp",
+        "http://twitter.com/これは日本語",
+        "twitter.jp日本語it.so中国語foo.",
+        "http://twitter.com\nhttp:/",
+    ]

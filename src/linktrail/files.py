@@ -187,6 +187,13 @@ class ZipMember(Source):
         return io.BufferedReader(Expanding(self.name, stream, size, (zipfile.BadZipFile,)), BLOCK)
 
 
+def check_not_input(path: Path, inputs: Sequence[str]) -> None:
+    for name in expand(inputs) if path.is_file() else ():
+        with suppress(OSError):
+            if path.samefile(name):
+                raise InputError(f"{path} is also the input, and would be lost. Give the output another name.")
+
+
 @contextmanager
 def whole_path(path: Path) -> Iterator[Path]:
     """Give a place to write, which takes the file's name only once all has gone well."""
@@ -233,5 +240,5 @@ def expand(arguments: Sequence[str]) -> list[str]:
     return [
         name
         for argument in arguments
-        for name in ((not Path(argument).exists() and sorted(glob.glob(argument))) or [argument])  # noqa: PTH207
+        for name in ((not os.path.lexists(argument) and sorted(glob.glob(argument))) or [argument])  # noqa: PTH207
     ]

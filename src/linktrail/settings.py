@@ -2,7 +2,9 @@
 
 import inspect
 import math
+import os
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, timedelta
@@ -33,6 +35,10 @@ def option(
     """Declare an option. A default of False makes a flag, and a tuple one that may be repeated."""
     about = {"help": help, "metavar": metavar, "parse": parse, "short": short, "shown": shown}
     return field(default=default, metadata=about, kw_only=not positional)
+
+
+def is_secret(header: str) -> bool:
+    return header.partition(":")[0].lower() in SECRET_HEADERS
 
 
 def flag_name(name: str) -> str:
@@ -245,10 +251,35 @@ class DateSettings(PeriodSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopSettings(DateSettings, SiteSettings, RankSettings):
+class ShareSettings(DateSettings, SiteSettings):
+    no_reposts: bool = option(False, "Leave out reposts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSettings(ShareSettings):
+    output: str | None = option(None, "The folder to write.", "DIR", short="-o")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BookmarkSettings(DateSettings, RuleSettings):
+    output: str | None = option(None, "The file to write.", "FILE", short="-o")
+    format: str | None = option(
+        None,
+        "page, netscape (for browsers and Pinboard) or instapaper. Default: page, or instapaper for .csv.",
+        "NAME",
+        one_of("page", "netscape", "instapaper"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoSettings(Settings):
+    output: str = option("linktrail-demo", "The folder for the report.", "DIR", short="-o")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(ShareSettings, RankSettings):
     by: str = option("url", "What to count: url, domain, host, video, canonical, outlet or any column.", "WHAT")
     per: str | None = option(None, "Give the top of each day, week, month, year or value of a column.", "WHAT")
-    no_reposts: bool = option(False, "Leave out reposts.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -343,6 +374,37 @@ class PruneSettings(CacheSettings):
     max_age: float = option(
         ResolveSettings.max_age, "Remove what is older than this, in days or as 2w, 1y.", "AGE", days
     )
+
+
+def without_secrets(settings: Settings) -> dict[str, Any]:
+    """The options' values, fit to be published."""
+    values = {each.name: getattr(settings, each.name) for each in fields(settings)}
+    if isinstance(settings, NetSettings):
+        values["header"] = tuple(
+            f"{line.partition(':')[0]}: (left out)" if is_secret(line) else line for line in settings.header
+        )
+        values["proxy"] = settings.proxy and settings.proxy.rpartition("@")[2]
+    return values
+
+
+def as_flags(*groups: Settings) -> str:
+    """The options that differ from their defaults, as they would be typed, less the user's own paths."""
+    words: dict[str, None] = {}
+    for settings in groups:
+        for each, value in zip(fields(settings), without_secrets(settings).values(), strict=True):
+            if each.name in ("output", "cache") or value == each.default or value == {}:
+                continue
+            items = (
+                map("{0[0]}={0[1]}".format, value.items())
+                if isinstance(value, dict)
+                else value
+                if isinstance(value, tuple | list)
+                else [value]
+            )
+            for item in items:
+                shown = os.path.basename(item) if each.metadata["metavar"] == "FILE" else str(item)  # noqa: PTH119
+                words[flag_name(each.name) if item is True else f"{flag_name(each.name)} {shlex.quote(shown)}"] = None
+    return " ".join(words)
 
 
 def keywords(settings: Callable[P, S]) -> Callable[[Callable[[T, S], R]], Callable[Concatenate[T, P], R]]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import click
 
-from linktrail.cli import archive, cache, demo, links, searches
+from linktrail.cli import archive, cache, links, searches, views
 from linktrail.cli.messages import INTERRUPTED, say
 from linktrail.errors import InputError, LinktrailError
 from linktrail.settings import VERSION
@@ -19,6 +19,7 @@ _HELP = """Tells you where your links lead.
 
 \b
 linktrail demo
+linktrail report tweets.csv -o report
 linktrail extract tweets.csv | linktrail resolve - | linktrail top - --by domain
 """
 
@@ -31,15 +32,17 @@ class _Commands(click.Group):
 app = _Commands(
     "linktrail",
     [
+        views.report,
         links.extract,
         links.resolve,
         links.clean,
         links.top,
+        views.bookmarks,
         archive.archive,
         archive.pages,
         searches.searches,
         cache.group,
-        demo.demo,
+        views.demo,
     ],
     help=_HELP,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -1,5 +1,6 @@
 """Turning settings classes into a command's options, so that each option is declared once."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +28,8 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
             }
             function(*[values["arguments"]] if argument else [], **made)
 
-        parameters: list[click.Parameter] = [_option(each) for kind in groups.values() for each in _flags(kind)]
+        flags = {each.name: each for kind in groups.values() for each in _flags(kind)}
+        parameters: list[click.Parameter] = list(map(_option, flags.values()))
         if argument:
             parameters.append(
                 click.Argument(["arguments"], nargs=-1, metavar=argument, shell_complete=click.Path().shell_complete)
@@ -38,7 +40,9 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
 
 
 def _flags(kind: type[Settings]) -> list[Any]:
-    return [each for each in fields(kind) if each.metadata["help"]]
+    """A class's own options come before those that it inherits."""
+    order = [name for each in kind.__mro__ for name in inspect.get_annotations(each)]
+    return sorted((each for each in fields(kind) if each.metadata["help"]), key=lambda each: order.index(each.name))
 
 
 def _option(field: Any) -> click.Option:

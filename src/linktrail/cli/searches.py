@@ -26,4 +26,8 @@ def searches(arguments: Sequence[str], settings: SearchSettings, rank: RankSetti
     if Path(settings.search_box).is_file():  # the option's value was left out
         arguments, settings = [settings.search_box, *arguments], replace(settings, site_search="auto")
     with Workspace() as workspace:
-        finish(write_searches(inputs(arguments), settings, rank.top, Output(write, workspace, arguments), workspace))
+        finish(
+            write_searches(
+                inputs(arguments), settings, rank.top, Output(write, workspace, arguments, page=True), workspace
+            )
+        )

@@ -7,9 +7,8 @@ from collections import defaultdict
 from linktrail.cache.standing import History, in_place_of, last_redirect, newest
 from linktrail.cache.store import Observation, Store
 from linktrail.model import Answer
-from linktrail.net.manners import is_secret
 from linktrail.net.messages import Response
-from linktrail.settings import NetSettings, ResolveSettings
+from linktrail.settings import NetSettings, ResolveSettings, is_secret
 from linktrail.trails.answers import read_answer
 from linktrail.trails.chain import Ask
 from linktrail.trails.cookies import cookie_hosts, digest

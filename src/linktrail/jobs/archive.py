@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 
 from linktrail.follow.capture import Capturer
@@ -14,9 +13,9 @@ from linktrail.follow.recorder import Recorder
 from linktrail.jobs.resolve import results_in_order
 from linktrail.model import Archived, Progress, Watcher, counted
 from linktrail.net.engine import Engine
-from linktrail.net.manners import is_secret, with_header_site
+from linktrail.net.manners import with_header_site
 from linktrail.net.whole import whole_reading
-from linktrail.settings import VERSION, ArchiveSettings, keywords
+from linktrail.settings import VERSION, ArchiveSettings, keywords, without_secrets
 from linktrail.trails.chain import Policy
 from linktrail.urls.rules import load_rules
 from linktrail.warc.holdings import Holdings
@@ -27,17 +26,13 @@ from linktrail.warc.writer import WarcWriter
 
 def _about(settings: ArchiveSettings) -> dict[str, str]:
     """The fields of the warcinfo record, with the options less their secrets."""
-    options = asdict(settings) | {
-        "header": [line.partition(":")[0] + ": (left out)" if is_secret(line) else line for line in settings.header],
-        "proxy": settings.proxy and settings.proxy.rpartition("@")[2],
-    }
     return {
         "software": f"linktrail/{VERSION}",
         "format": "WARC File Format 1.1",
         "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
         "robots": "ignore" if settings.ignore_robots else "obey",
         "http-header-user-agent": settings.user_agent,
-        "linktrail-options": json.dumps(options, default=os.fspath),
+        "linktrail-options": json.dumps(without_secrets(settings), default=os.fspath),
     }
 
 

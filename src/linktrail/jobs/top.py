@@ -39,7 +39,7 @@ _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 class Shares:
     """A table's rows, each joined to what is known of its link, to be counted in any number of ways."""
 
-    def __init__(self, table: Table, column: str | None, settings: TopSettings) -> None:
+    def __init__(self, table: Table, column: str | None, settings: TopSettings, moment: str = "") -> None:
         self._table = table
         self._rules, self._sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
         self.outlets = Outlets(settings.match, self._rules, table.workspace)
@@ -47,9 +47,10 @@ class Shares:
         self._of_links = bool(self._asked & {*_BY_LINK, *map(str.lower, self.outlets.columns)})
         link = destination_sql(table, column) if self._of_links or self._sites.active else "''"
         dated = settings.since or settings.until or (self._asked & _PERIODS.keys())
+        moment = moment or (moment_sql(table, settings) if dated else "NULL::TIMESTAMP")
         rows = f"""(SELECT *, {link} AS link, {self._named_sql()} AS named, {author_sql(table)} AS author,
             {repost_sql(table) if settings.no_reposts else "false"} AS repost,
-            {moment_sql(table, settings) if dated else "NULL::TIMESTAMP"} AS moment FROM {table.relation})"""
+            {moment} AS moment FROM {table.relation})"""
         facts = [*_FACTS, *(f"label{at}" for at in range(len(self.outlets.columns)))]
         staged = table.workspace.stage(
             self._judge(f"(SELECT {link} AS link, {self._named_sql()} AS named FROM {table.relation})"), len(facts)
@@ -62,6 +63,17 @@ class Shares:
             SELECT * REPLACE (CASE WHEN repost THEN 'reposts' {undated}
                 WHEN {outside_sql("moment", settings)} THEN 'outside the period' ELSE fate END AS fate)
             FROM {rows} JOIN (SELECT {renamed} FROM {staged}) USING (link, named))"""
+
+    def keep(self, more: str) -> None:
+        """Work the rows out once, for many counts. Of the table's own columns, only what `more` selects is kept."""
+        unused = ", ".join([*self._table.cells, "link", "named", "host", "canonical", "canonical_key"])
+        self._table.workspace.rows(
+            f"CREATE OR REPLACE TEMP TABLE shares AS SELECT * EXCLUDE ({unused}), {more} FROM {self.relation}"
+        )
+        self.relation = "shares"
+
+    def key_of(self, link: str) -> str:
+        return clean_link(link, self._rules).url_key
 
     def _named_sql(self) -> str:
         if "canonical" not in self._asked:
@@ -101,7 +113,9 @@ class Shares:
         value = f"nullif(trim({cell}), '')"
         return self._table.columns[self._table.place_of(cell)], value, value, "with no value"
 
-    def count(self, by: str, per: str | None, top: int) -> tuple[list[str], dict[str, int], Iterator[tuple[str, ...]]]:
+    def count(
+        self, by: str, per: str | None, top: int, where: str = "true"
+    ) -> tuple[list[str], dict[str, int], Iterator[tuple[str, ...]]]:
         """The columns, the number of rows of each fate, and the top rows."""
         workspace = self._table.workspace
         heading, key, shown, lacking = self.grouping(by)
@@ -112,7 +126,7 @@ class Shares:
             f"""CREATE OR REPLACE TEMP TABLE tally AS
             SELECT coalesce(fate, CASE WHEN {key} IS NULL THEN '{lacking}' ELSE '{COUNTED}' END) AS fate,
                 coalesce({group}, '') AS per, {key} AS key, {shown} AS shown, author, {labels} AS labels, count(*) AS n
-            FROM {self.relation} GROUP BY ALL"""
+            FROM {self.relation} WHERE {where} GROUP BY ALL"""
         )
         fates = dict(
             workspace.rows(f"SELECT fate, sum(n) FROM tally GROUP BY 1 ORDER BY fate != '{COUNTED}', 2 DESC, 1")

@@ -9,16 +9,12 @@ from linktrail.errors import InputError
 from linktrail.net.client import Route
 from linktrail.net.pace import ADDRESS_RATE, SHORTENER, SITE, Limits
 from linktrail.net.proxies import Proxies
-from linktrail.settings import SECRET_HEADERS, NetSettings
+from linktrail.settings import NetSettings, is_secret
 from linktrail.urls.parse import Url, parse_link
 from linktrail.urls.sites import host_named, is_within, site_of
 
 S = TypeVar("S", bound=NetSettings)
 _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
-
-
-def is_secret(header: str) -> bool:
-    return header.partition(":")[0].lower() in SECRET_HEADERS
 
 
 def with_header_site(settings: S, links: Iterable[str]) -> S:

@@ -95,3 +95,27 @@ def _destination(table: Table, chosen: str | None) -> str:
     if link == table.find("longurl") and outcome and shared:
         link = f"CASE WHEN lower({outcome}) = 'moved_to_home' THEN {shared} ELSE {link} END"
     return f"coalesce({link}, '')"
+
+
+def holds_links_already(table: Table, chosen: str | None) -> bool:
+    """Whether this is a table of links, such as `extract` gives, and not one of posts."""
+    if chosen or LINKS in table.columns:
+        return (
+            bool(chosen) and _holds_urls(table, table.require(chosen or "")) and not _holds_prose(table, chosen or "")
+        )
+    link, text = table.usual(names.LINK) or table.cells[0], table.usual(names.TEXT)
+    if not _holds_urls(table, link) or text == link:
+        return False
+    if not text or table.columns[:5] == ["url", "id", "user", "created_at", "is_repost"]:
+        return True
+    if table.columns[0] != "url":
+        return False
+    # A post's own address is not in its text, and an extracted link is.
+    rows = f"(SELECT * FROM {table.relation} WHERE {text} IS NOT NULL LIMIT 500)"
+    return bool(
+        table.workspace.rows(f"SELECT avg(contains({text}, split_part({link}, '&', 1))::INT) > 0.8 FROM {rows}")[0][0]
+    )
+
+
+def _holds_prose(table: Table, name: str) -> bool:
+    return any(" " in value.strip() for value in table.sample(table.require(name)))

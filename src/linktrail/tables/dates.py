@@ -139,3 +139,13 @@ def outside_sql(moment: str, settings: DateSettings) -> str:
         (sign, bound) for sign, bound in (("<", settings.since), (">", settings.until)) if isinstance(bound, datetime)
     )
     return " OR ".join(f"{moment} {sign} '{bound.isoformat()}'::TIMESTAMPTZ" for sign, bound in bounds) or "false"
+
+
+def moment_if_known(table: Table, settings: DateSettings) -> tuple[str, str]:
+    """For jobs that can do without dates unless some option asks for them: their SQL, and why there may be none."""
+    try:
+        return moment_sql(table, settings), "No post has a date that can be read."
+    except InputError as error:
+        if settings.since or settings.until or settings.date_column:
+            raise
+        return "NULL::TIMESTAMP", str(error)

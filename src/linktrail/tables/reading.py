@@ -16,7 +16,8 @@ from linktrail.tables.layout import is_link
 from linktrail.tables.posts import note_rounded_ids
 from linktrail.tables.records import is_json, read_records, record_parts
 from linktrail.tables.table import Part, Remarks, Table, staged
-from linktrail.tables.workspace import Workspace
+from linktrail.tables.workspace import Workspace, csv_sql
+from linktrail.tables.writing import Output
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
 _DOCUMENTS = (".md", ".markdown", ".html", ".htm")
@@ -128,3 +129,10 @@ def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Work
     table = Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
     note_rounded_ids(table)
     return table
+
+
+def reopen(path: Path, output: Output, made_from: Table) -> Table:
+    """A CSV file that we have just written, and so need not doubt."""
+    scan = csv_sql(path, len(output.columns), header=True)
+    [(rows,)] = made_from.workspace.rows(f"SELECT count(*) FROM {scan}")
+    return Table(made_from.workspace, made_from.name, [Part(list(output.columns), scan, rows)], Remarks())

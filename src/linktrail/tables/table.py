@@ -106,7 +106,7 @@ class Table:
     @property
     def relation(self) -> str:
         """All the rows, in no set order."""
-        nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)} WHERE false)"
+        nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)}, 0 AS source WHERE false)"
         return f"({' UNION ALL '.join(self._relations or [nothing])})"
 
     def batches(self, select: Sequence[str], where: str = "true") -> Iterator[list[tuple[Any, ...]]]:

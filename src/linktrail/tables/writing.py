@@ -4,15 +4,16 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from linktrail.errors import InputError
-from linktrail.files import plain_suffix, whole_file
+from linktrail.files import check_not_input, plain_suffix, whole_file
 from linktrail.settings import WriteSettings
 from linktrail.tables import formats
 from linktrail.tables.cells import PLAIN, Dialect
-from linktrail.tables.workspace import Workspace
+from linktrail.tables.workspace import BATCH, Workspace
 
 _DIALECTS = {"csv": Dialect(",", guarded=True), "tsv": Dialect("\t", guarded=True)}
 _BY_SUFFIX = {".ndjson": "jsonl", ".tab": "tsv", ".txt": "csv"}
@@ -33,28 +34,41 @@ class Sheet:
             self.header = b""
         self.file.write(lines)
 
-    def write_rows(self, rows: Iterable[Sequence[str]]) -> None:
-        for row in rows:
-            self.write(self.dialect.join(row) + b"\n")
+    def write_rows(self, rows: Iterable[Sequence[str]]) -> int:
+        count, rest = 0, iter(rows)
+        while lines := [self.dialect.join(row) for row in islice(rest, BATCH)]:
+            self.write(b"\n".join(lines) + b"\n")
+            count += len(lines)
+        return count
 
 
 class Output:
     """Checked when made, so that a bad choice is refused before the work starts."""
 
-    def __init__(self, settings: WriteSettings, workspace: Workspace, inputs: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        settings: WriteSettings,
+        workspace: Workspace,
+        inputs: Sequence[str] = (),
+        *,
+        guarded: bool = True,
+        page: bool = False,
+    ) -> None:
+        """`guarded` is off only for files that no person will open. `page` is for a job that can also write HTML."""
         self._workspace = workspace
         self.path = None if settings.output in (None, "-") else Path(settings.output)
         suffix = plain_suffix(self.path.name) if self.path else ""
         usual = "table" if not self.path and sys.stdout.isatty() else "csv"
         self.format = (settings.format or _BY_SUFFIX.get(suffix) or suffix[1:] or usual).lower()
-        if self.format not in (*_DIALECTS, *formats.CONVERTERS):
+        if self.format not in (*_DIALECTS, *formats.CONVERTERS, *["html"] * page):
             known = ", ".join((*_DIALECTS, *formats.CONVERTERS))
             raise InputError(f"There is no format {self.format!r}. Use an extension or a --format from: {known}.")
         if self.format in ("xlsx", "parquet") and not self.path and sys.stdout.isatty():
             raise InputError(f"A terminal cannot show {self.format}. Name a file with -o.")
-        if self.path and self.path.is_file() and any(_same_file(self.path, name) for name in inputs):
-            raise InputError(f"{self.path} is also the input, and would be lost. Give the output another name.")
-        self.dialect = _DIALECTS.get(self.format, PLAIN)
+        if self.path:
+            check_not_input(self.path, inputs)
+        self.dialect = _DIALECTS.get(self.format, PLAIN) if guarded else PLAIN
+        self.columns: Sequence[str] = ()
 
     def check_room(self, rows: int) -> None:
         if self.format == "xlsx":
@@ -72,6 +86,7 @@ class Output:
     @contextmanager
     def open(self, columns: Sequence[str], types: Mapping[str, type] | None = None) -> Iterator[Sheet]:
         """`types` names our own columns that are numbers or flags. All others stay text."""
+        self.columns = columns
         with self.stream() as file:
             if self.format in _DIALECTS:
                 sheet = Sheet(file, self.dialect, self.dialect.join(columns))
@@ -84,10 +99,3 @@ class Output:
                 yield Sheet(lines, PLAIN, b"")
             kinds = [(types or {}).get(column, str) for column in columns]
             formats.CONVERTERS[self.format](formats.Spool(spool, columns, kinds, self._workspace), file)
-
-
-def _same_file(path: Path, name: str) -> bool:
-    try:
-        return path.samefile(name)
-    except (OSError, ValueError):
-        return False

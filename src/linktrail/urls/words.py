@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from linktrail.urls.parse import MAX_URL
+from linktrail.urls.parse import MAX_URL, parse
 from linktrail.urls.sites import is_top_level_domain
 
 # Scripts that put no space after a link: Thai, Hangul, kana and Han.
@@ -74,6 +74,8 @@ def _link_at(word: str, start: re.Match[str]) -> tuple[str, int]:
     rest = _REST.match(word, host_end)
     assert rest  # the pattern matches the empty string
     tail = _trim_rest(rest[0], schemed)
+    if not host.isascii() and not parse(f"http://{host}/"):
+        return "", host_end
     if not (_ADDRESS.fullmatch(host) and schemed) and not (_NAME.fullmatch(host) and (schemed or _is_site(host, tail))):
         return "", host_end
     link, end = word[first:host_end] + tail, host_end + len(tail)

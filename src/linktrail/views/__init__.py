@@ -1,0 +1,1 @@
+"""Pages to look at. Each is one file that requests nothing."""
