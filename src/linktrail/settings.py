@@ -346,6 +346,7 @@ class ArchiveSettings(FetchSettings):
     max_pages: int = option(100_000, "Follow no more links once there are this many pages.", "N", whole(1))
     page_requisites: bool = option(False, "Also take the images, styles and scripts that a page needs.")
     favicons: bool = option(False, "Also take each site's icon.")
+    cluster: str | None = option(None, "Fetch on the workers of this Dask scheduler.", "ADDRESS")
 
     def __post_init__(self) -> None:
         super().__post_init__()

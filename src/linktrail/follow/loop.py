@@ -1,11 +1,12 @@
 """Driving many chains at once, so that each hop is asked once however many of them pass through it."""
 
 import itertools
+import math
 import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -16,6 +17,7 @@ from linktrail.trails.chain import NEEDS_COOKIES, NOT_CHECKED, Ask
 
 Chain = Generator[Ask, Answer, None]
 _ADMIT = 250  # chains started between two polls
+_MOST_WAITING = 100_000  # hops; a chain that waits costs over a kilobyte
 _TICK = 0.25
 
 
@@ -33,10 +35,49 @@ class Keeper(Protocol):
     def save(self) -> None: ...
 
 
+class Asker(Protocol):
+    """Gets answers from the network."""
+
+    @property
+    def requests(self) -> int: ...
+
+    def submit(self, ask: Ask) -> None: ...
+
+    def poll(self, patience: float) -> list[tuple[Ask, Answer]]: ...
+
+
+class Direct:
+    """Asks through this process's own engine."""
+
+    def __init__(self, engine: Engine, keeper: Keeper) -> None:
+        self._engine, self._keeper = engine, keeper
+
+    @property
+    def requests(self) -> int:
+        return self._engine.requests
+
+    def submit(self, ask: Ask) -> None:
+        request = Request(ask.url, ask.key[2], ask.cookies or (), ask, ask.max_bytes)
+        self._engine.submit(request, last=self._keeper.refused_before(ask))
+
+    def poll(self, patience: float) -> list[tuple[Ask, Answer]]:
+        learn = self._keeper.learn
+        return [(request.tag, learn(request.tag, response)) for request, response in self._engine.poll(patience)]
+
+
+def interleaved(links: Collection[str]) -> Iterator[str]:
+    """The links, with each host's spread evenly among the others' if they are too many to be started at once."""
+    if len(links) <= _MOST_WAITING:
+        return iter(links)
+    listed = list(links)
+    stride = next(step for step in itertools.count(len(listed) // 4096 + 1) if math.gcd(step, len(listed)) == 1)
+    return (listed[at * stride % len(listed)] for at in range(len(listed)))
+
+
 class HopLoop:
-    def __init__(self, engine: Engine | None, keeper: Keeper, progress: Progress, watcher: Watcher | None) -> None:
-        """With no engine, nothing is asked. The watcher is shown the progress a few times a second, and at the end."""
-        self._engine, self._keeper, self._progress, self._watcher = engine, keeper, progress, watcher
+    def __init__(self, asker: Asker | None, keeper: Keeper, progress: Progress, watcher: Watcher | None) -> None:
+        """With no asker, nothing is asked. The watcher is shown the progress a few times a second, and at the end."""
+        self._asker, self._keeper, self._progress, self._watcher = asker, keeper, progress, watcher
         self._waiting: dict[tuple[str, str, str], list[Chain]] = {}
         self._added: deque[Chain] = deque()
 
@@ -60,16 +101,16 @@ class HopLoop:
     def _turn_until_done(self, fresh: Iterator[Chain]) -> None:
         next_tick = 0.0
         while not self._progress.interrupted:
-            batch = [self._added.popleft() for _ in range(min(_ADMIT, len(self._added)))]
-            batch += itertools.islice(fresh, _ADMIT)
+            room = _ADMIT if len(self._waiting) < _MOST_WAITING else 0
+            batch = [self._added.popleft() for _ in range(min(room, len(self._added)))]
+            batch += itertools.islice(fresh, room)
             if not batch and not self._waiting:
                 return
             for chain in batch:
                 self._advance(chain, None)
-            if self._engine and self._waiting:
-                for request, response in self._engine.poll(0 if batch else 0.02):
-                    answer = self._keeper.learn(request.tag, response)
-                    for chain in self._waiting.pop(request.tag.key):
+            if self._asker and self._waiting:
+                for ask, answer in self._asker.poll(0 if batch else 0.02):
+                    for chain in self._waiting.pop(ask.key):
                         self._advance(chain, answer)
             if (now := time.monotonic()) >= next_tick:
                 next_tick = now + _TICK
@@ -77,13 +118,13 @@ class HopLoop:
                 self._tick()
 
     def _tick(self) -> None:
-        if self._engine:
-            self._progress.requests = self._engine.requests
+        if self._asker:
+            self._progress.requests = self._asker.requests
         if self._watcher:
             self._watcher(self._progress)
 
     def _wind_up(self, fresh: Iterator[Chain]) -> None:
-        self._engine = None
+        self._asker = None
         waiting, self._waiting = self._waiting, {}
         for chain in itertools.chain.from_iterable(waiting.values()):
             self._advance(chain, NOT_CHECKED)
@@ -99,14 +140,13 @@ class HopLoop:
             while ask.key not in self._waiting:
                 if known := self._keeper.recall(ask):
                     ask = chain.send(known)
-                elif not self._engine:
+                elif not self._asker:
                     ask = chain.send(NOT_CHECKED)
                 elif ask.cookies is None:
                     ask = chain.send(NEEDS_COOKIES)
                 else:
                     self._waiting[ask.key] = []
-                    request = Request(ask.url, ask.key[2], ask.cookies, ask, ask.max_bytes)
-                    self._engine.submit(request, last=self._keeper.refused_before(ask))
+                    self._asker.submit(ask)
             self._waiting[ask.key].append(chain)
         except StopIteration:
             pass
@@ -116,7 +156,7 @@ class HopLoop:
         """Ctrl-C only sets a flag, since an exception inside a libcurl callback fails healthy transfers."""
 
         def interrupt(*_: object) -> None:
-            if self._progress.interrupted and not self._engine:
+            if self._progress.interrupted and not self._asker:
                 raise KeyboardInterrupt  # a second Ctrl-C does not wait for the output
             self._progress.interrupted = True
 

@@ -1,17 +1,25 @@
 """What `archive` remembers: the captures under its prefix, to which each new answer is added."""
 
+import json
+import os
 import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from linktrail.follow.memory import answer_from
 from linktrail.model import Answer
 from linktrail.net.client import PAGE_BYTES
+from linktrail.net.engine import Engine
 from linktrail.net.messages import Response
-from linktrail.settings import ArchiveSettings
+from linktrail.net.whole import whole_reading
+from linktrail.settings import VERSION, ArchiveSettings, without_secrets
 from linktrail.trails.chain import Ask
 from linktrail.trails.portal import NetworkWatch
 from linktrail.trails.robots import MAX_ROBOTS, Robots, read_robots
+from linktrail.urls.rules import Rules
 from linktrail.warc.holdings import Holdings
 from linktrail.warc.index import Capture
+from linktrail.warc.prefix import Prefix
 from linktrail.warc.writer import Exchange, WarcWriter
 
 Key = tuple[str, str, str]
@@ -37,9 +45,10 @@ def is_for_robots(ask: Ask) -> bool:
 class Recorder:
     def __init__(self, holdings: Holdings, writer: WarcWriter, settings: ArchiveSettings) -> None:
         self.holdings, self._writer, self._settings = holdings, writer, settings
-        self._answers: dict[Key, Answer] = {}
+        self.answers: dict[Key, Answer] = {}
         self.captures: dict[Key, Capture] = {}  # made by this run
         self.robots: dict[Key, Robots] = {}
+        self.files = writer.written
         self.watch = NetworkWatch()
 
     def had(self, ask: Ask) -> Capture | None:
@@ -47,7 +56,7 @@ class Recorder:
         return None if ask.afresh or self._settings.refresh else self.holdings.had(ask.key[0])
 
     def recall(self, ask: Ask) -> Answer | None:
-        return self._answers.get(ask.key)
+        return self.answers.get(ask.key)
 
     def refused_before(self, ask: Ask) -> bool:
         return any(capture.status in (429, 503) for capture in self.holdings.of(ask.key[0])[:1])
@@ -55,7 +64,7 @@ class Recorder:
     def learn(self, ask: Ask, response: Response) -> Answer:
         for_robots = is_for_robots(ask)
         start = _decoded_start(response, MAX_ROBOTS if for_robots else PAGE_BYTES)
-        answer = self._answers[ask.key] = answer_from(ask, response, start)
+        answer = self.answers[ask.key] = answer_from(ask, response, start)
         if not self.watch.cleared:
             self.watch.see(ask, answer, failed_before=False)
             if self.watch.captive and self.watch.signs_in:
@@ -76,3 +85,27 @@ class Recorder:
 
     def save(self) -> None:
         """Each record is on disk before its answer is given, so nothing waits here."""
+
+
+def _about(settings: ArchiveSettings) -> dict[str, str]:
+    """The fields of the warcinfo record, with the options less their secrets."""
+    return {
+        "software": f"linktrail/{VERSION}",
+        "format": "WARC File Format 1.1",
+        "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
+        "robots": "ignore" if settings.ignore_robots else "obey",
+        "http-header-user-agent": settings.user_agent,
+        "linktrail-options": json.dumps(without_secrets(settings), default=os.fspath),
+    }
+
+
+@contextmanager
+def recording(
+    settings: ArchiveSettings, rules: Rules, prefix: Prefix, holdings: Holdings
+) -> Iterator[tuple[Engine, Recorder]]:
+    """An engine that keeps whole answers, and the recorder that writes them."""
+    with (
+        closing(Engine(settings, rules, reading=whole_reading(settings, prefix.folder, verbatim=True))) as engine,
+        closing(WarcWriter(prefix, settings.warc_max_size, settings.warc_cdx, _about(settings))) as writer,
+    ):
+        yield engine, Recorder(holdings, writer, settings)

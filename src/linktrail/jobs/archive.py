@@ -1,39 +1,24 @@
 """Pages into WARC files."""
 
-import json
-import os
 from collections.abc import Callable, Collection, Iterable
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from linktrail.follow.capture import Capturer
+from linktrail.follow.cluster import connected
 from linktrail.follow.crawl import Crawl
-from linktrail.follow.loop import HopLoop
-from linktrail.follow.recorder import Recorder
+from linktrail.follow.loop import Direct, HopLoop, interleaved
+from linktrail.follow.recorder import recording
 from linktrail.jobs.resolve import results_in_order
 from linktrail.model import Archived, Progress, Watcher, counted
-from linktrail.net.engine import Engine
 from linktrail.net.manners import with_header_site
-from linktrail.net.whole import whole_reading
-from linktrail.settings import VERSION, ArchiveSettings, keywords, without_secrets
+from linktrail.settings import ArchiveSettings, keywords
 from linktrail.trails.chain import Policy
 from linktrail.urls.rules import load_rules
 from linktrail.warc.holdings import Holdings
+from linktrail.warc.index import read_index
 from linktrail.warc.prefix import Prefix
 from linktrail.warc.wacz import pack
-from linktrail.warc.writer import WarcWriter
-
-
-def _about(settings: ArchiveSettings) -> dict[str, str]:
-    """The fields of the warcinfo record, with the options less their secrets."""
-    return {
-        "software": f"linktrail/{VERSION}",
-        "format": "WARC File Format 1.1",
-        "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
-        "robots": "ignore" if settings.ignore_robots else "obey",
-        "http-header-user-agent": settings.user_agent,
-        "linktrail-options": json.dumps(without_secrets(settings), default=os.fspath),
-    }
 
 
 def archive_links(
@@ -44,20 +29,22 @@ def archive_links(
     rules, prefix, progress = load_rules(settings.rules), Prefix(settings.warc_file), Progress(len(links))
     if mended := prefix.mend(settings.warc_cdx):
         progress.notes.append(f"Mended {counted(mended, 'file')} that an earlier run left open.")
-    holdings = Holdings(prefix, settings.max_size)
-    with (
-        closing(Engine(settings, rules, reading=whole_reading(settings, prefix.folder, verbatim=True))) as engine,
-        closing(WarcWriter(prefix, settings.warc_max_size, settings.warc_cdx, _about(settings))) as writer,
-    ):
-        recorder = Recorder(holdings, writer, settings)
+    holdings = Holdings(
+        prefix, settings.max_size, (capture for path in prefix.indexes() for capture in read_index(path))
+    )
+    with ExitStack() as stack:
+        engine, recorder = stack.enter_context(recording(settings, rules, prefix, holdings))
+        cluster = stack.enter_context(connected(settings, prefix, recorder)) if settings.cluster else None
         policy = Policy(rules, settings.max_redirects, engine.manners.sends_secrets)
-        capturer = Capturer(recorder, policy, engine.keep_distance, not settings.ignore_robots)
-        loop = HopLoop(engine, recorder, progress, watcher)
+        capturer = Capturer(recorder, policy, (cluster or engine).keep_distance, not settings.ignore_robots)
+        loop = HopLoop(cluster or Direct(engine, recorder), recorder, progress, watcher)
         crawl = Crawl(links, capturer, holdings, settings, progress, take, loop.add)
-        loop.run(map(crawl.start, links))
+        loop.run(map(crawl.start, interleaved(links)))
+    if cluster:
+        prefix.mend(settings.warc_cdx)  # what a worker that died has left
     progress.notes += crawl.notes()
     package = pack(prefix, crawl.titles) if settings.wacz and not progress.interrupted else None
-    progress.notes += _written(writer.written) + _written([package] if package else [])
+    progress.notes += _written(recorder.files) + _written([package] if package else [])
     return progress
 
 

@@ -11,7 +11,7 @@ from typing import IO
 
 from linktrail.errors import InputError
 from linktrail.files import whole_file
-from linktrail.follow.loop import Chain, HopLoop
+from linktrail.follow.loop import Chain, Direct, HopLoop
 from linktrail.follow.memory import answer_from
 from linktrail.model import Answer, Outcome, Progress, Summary, counted
 from linktrail.net.client import PAGE_BYTES
@@ -98,7 +98,7 @@ def write_pages(base: str, settings: PagesSettings) -> Summary:
         closing(_LastPage()) as last,
     ):
         policy = Policy(rules, settings.max_redirects, engine.manners.sends_secrets)
-        HopLoop(engine, last, progress, None).run([visit_all()])
+        HopLoop(Direct(engine, last), last, progress, None).run([visit_all()])
         if progress.interrupted:
             raise KeyboardInterrupt
         file.flush()

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from typing import TypeVar
 
 from linktrail.cache.store import Store, cache_path
-from linktrail.follow.loop import Chain, HopLoop
+from linktrail.follow.loop import Chain, Direct, HopLoop, interleaved
 from linktrail.follow.memory import Memory
 from linktrail.model import Archived, Progress, Resolved, Watcher
 from linktrail.net.dns import Lookup, system_lookup
@@ -47,7 +47,9 @@ def resolve_links(
         engine = None if settings.offline else stack.enter_context(closing(Engine(settings, rules, lookup)))
         path = None if settings.no_cache else cache_path(settings.cache)
         memory = Memory(stack.enter_context(closing(Store(path, writing=not settings.offline))), settings)
-        HopLoop(engine, memory, progress, watcher).run(map(chain, links))
+        HopLoop(Direct(engine, memory) if engine else None, memory, progress, watcher).run(
+            map(chain, interleaved(links))
+        )
         memory.finish()
     progress.cut_off = memory.watch.cut_off
     return progress

@@ -22,8 +22,8 @@ from linktrail.net.guard import Guard
 from linktrail.net.health import UNPROVEN_CONNECTIONS
 from linktrail.net.manners import Manners
 from linktrail.net.messages import Request, Response
-from linktrail.net.origins import Origin, Site
-from linktrail.net.pace import ARCHIVED_SITE, LONGEST_WAIT, SITE, Pace, next_turn
+from linktrail.net.origins import Origin, Places, Site
+from linktrail.net.pace import ARCHIVED_SITE, LONGEST_WAIT, SITE, next_turn
 from linktrail.net.whole import WholeTransfer
 from linktrail.settings import FetchSettings, NetSettings
 from linktrail.urls.parse import Url
@@ -42,14 +42,12 @@ class Engine:
     ) -> None:
         """By default only the start of each page is read. Sites that give whole pages are asked more gently."""
         self.manners = Manners(settings, ARCHIVED_SITE if reading else SITE)
-        self._wait = settings.wait if isinstance(settings, FetchSettings) else 0
-        self._rules, self._retries = rules, settings.retries
+        self.places = Places(rules, self.manners, settings.wait if isinstance(settings, FetchSettings) else 0)
+        self._retries = settings.retries
         self._guard = Guard(settings.allow_network)
         kind = WholeTransfer if reading else Transfer
         self._client = Client(settings.concurrency, partial(kind, reading or Reading(settings.timeout), self._guard))
         self._resolver = Resolver(lookup, settings.timeout, clock)
-        self._sites: dict[tuple[str, bool], Site] = {}
-        self._origins: dict[tuple[str, str], Origin] = {}
         self._unnamed: dict[str, list[Origin]] = {}
         self._down: set[Origin] = set()
         self._address_turns: dict[str, float] = {}
@@ -63,7 +61,7 @@ class Engine:
 
     def submit(self, request: Request, *, last: bool = False) -> None:
         """`last` lets the site's other requests go first, so that one page cannot close a site run after run."""
-        origin = self._origins.get(request.url[1:3]) or self._new_origin(request.url)
+        origin = self.places.origin_of(request.url)
         self.open += 1
         origin.open += 1
         if last:
@@ -94,7 +92,7 @@ class Engine:
 
     def keep_distance(self, url: Url, delay: float) -> None:
         """Obey a Crawl-delay, from this moment."""
-        pace = (self._origins.get(url[1:3]) or self._new_origin(url)).site.pace
+        pace = self.places.origin_of(url).site.pace
         if delay > pace.delay:
             pace.keep_distance(delay)
             pace.turn = max(pace.turn, clock() + delay if delay <= LONGEST_WAIT else 0)
@@ -102,18 +100,6 @@ class Engine:
     def close(self) -> None:
         self._client.close()
         self._resolver.close()
-
-    def _new_origin(self, url: Url) -> Origin:
-        host = self._rules.host(url.host)
-        # The shortener of a news site (on.example.org) does not lend its pace to the site's own pages.
-        key = (host.site, host.shortener is not None and not host.shortener.pattern)
-        if not (site := self._sites.get(key)):
-            limits = self.manners.limits(*key)
-            site = self._sites[key] = Site(Pace(limits), self.manners.address_rate(limits))
-            if self._wait:
-                site.pace.keep_distance(self._wait)
-        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self.manners.route(url))
-        return origin
 
     def _at(self, moment: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._timers, (moment, next(self._serial), action))
@@ -210,7 +196,7 @@ class Engine:
             self._release(origin)
 
     def _returned(self, request: Request, response: Response) -> None:
-        now, origin = clock(), self._origins[request.url[1:3]]
+        now, origin = clock(), self.places.origin_of(request.url)
         site = origin.site
         site.active -= 1
         origin.active -= 1
@@ -260,16 +246,9 @@ class Engine:
                 self._enqueue(origin.held.pop(), origin)
 
     def _tidy(self, now: float) -> None:
-        """Forget idle hosts and sites, so that memory does not grow with the length of the run."""
         self._tidy_at = now + _TIDY_EVERY
         self._address_turns = {address: turn for address, turn in self._address_turns.items() if turn > now}
-        self._origins = {
-            key: origin
-            for key, origin in self._origins.items()
-            if origin.open or origin.health.down or now < max(origin.known_until, origin.site.pace.closed_until)
-        }
-        used = {origin.site for origin in self._origins.values()}
-        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.pace.turn}
+        self.places.forget_idle(now)
 
 
 def _unasked(request: Request, reason: str) -> str:

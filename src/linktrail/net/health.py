@@ -22,6 +22,11 @@ class Health:
     def proven(self) -> bool:
         return self._answered_send > -math.inf and not self._failed
 
+    def shift(self, seconds: float) -> None:
+        """Move to another clock."""
+        self.probe_at += seconds
+        self._answered_send += seconds
+
     def reached(self, sent_at: float) -> None:
         self._answered_send = max(self._answered_send, sent_at)
         if self._failed:

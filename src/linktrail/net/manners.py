@@ -32,6 +32,7 @@ def with_header_site(settings: S, links: Iterable[str]) -> S:
 class Manners:
     def __init__(self, settings: NetSettings, usual: Limits = SITE) -> None:
         self._settings, self._usual = settings, usual
+        self._address_rate = ADDRESS_RATE
         self._proxies = Proxies(settings.proxy)
         self._site_rates = {
             site_of(host_named(site, "--site-rate")): float(rate)
@@ -54,7 +55,11 @@ class Manners:
         return Limits(connections, rate or math.inf, rate or math.inf)
 
     def address_rate(self, limits: Limits) -> float:
-        return max(ADDRESS_RATE, limits.ceiling)
+        return max(self._address_rate, limits.ceiling)
+
+    def share_addresses(self, machines: int) -> None:
+        """Leave the other machines their part of each address's rate."""
+        self._address_rate = ADDRESS_RATE / machines
 
     def sends_secrets(self, url: Url) -> bool:
         return "@" in url.authority or (bool(self._secret_hosts) and is_within(url.host, self._secret_hosts))

@@ -49,6 +49,11 @@ class Pace:
         self._pauses = self._forbidden = 0
         self._refused: frozenset[str] = frozenset()
 
+    def shift(self, seconds: float) -> None:
+        """Move to another clock."""
+        for name in ("turn", "closed_until", "_paused_at", "_hold_until"):
+            setattr(self, name, getattr(self, name) + seconds)
+
     def sent(self, now: float) -> None:
         if self.rate != math.inf:
             self.turn = next_turn(self.turn, now, self.rate)

@@ -2,14 +2,14 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from linktrail.urls.clean import normal_escapes
 from linktrail.urls.parse import parse
-from linktrail.warc.index import REVISIT, Capture, read_index
+from linktrail.warc.index import REVISIT, Capture
 from linktrail.warc.prefix import OPEN, Prefix
 from linktrail.warc.records import CHUNK
 
@@ -23,12 +23,11 @@ def _key(url: str) -> str:
 
 
 class Holdings:
-    def __init__(self, prefix: Prefix, max_size: int) -> None:
+    def __init__(self, prefix: Prefix, max_size: int, captures: Iterable[Capture]) -> None:
         self._folder, self._max_size = prefix.folder, max_size
         self._captures: defaultdict[str, list[Capture]] = defaultdict(list)
-        for path in prefix.indexes():
-            for capture in read_index(path):
-                self._captures[_key(capture.url)].append(capture)
+        for capture in captures:
+            self._captures[_key(capture.url)].append(capture)
 
     def of(self, url: str) -> list[Capture]:
         """A URL's sound captures, newest first."""
