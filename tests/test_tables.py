@@ -122,6 +122,11 @@ def test_a_bare_list_needs_no_header(run, content, links):
     assert run("clean", "-", stdin="\n".join(content)).column("url") == links
 
 
+def test_long_rows_across_the_readers_buffers(run):
+    rows = [f"{n}\t{'día, ' * (500 + n % 97)} {A}" for n in range(13_000)]
+    assert "Found 13,000 links" in run("extract", run.write("in.tsv", ["id\ttext", *rows]), "-o", "out.csv").err
+
+
 def test_several_files_are_matched_by_column_name(run):
     rows = run("clean", run.write("a.csv", f"url,n\n{A}, 1 \n"), run.write("b.tsv", f"who\tURL\nann\t{B}\n")).rows
     assert [(row["url"], row["n"], row["who"]) for row in rows] == [(A, " 1 ", ""), (B, "", "ann")]

@@ -16,7 +16,7 @@ from linktrail import charsets
 from linktrail.errors import InputError
 
 BLOCK = 1 << 20
-MAX_LINE = 16 << 20
+MAX_LINE = 8 << 20
 MAX_EXPANSION = 500  # text compresses 3 to 50 times; a bomb, 1,000 times or more
 _FREE_EXPANSION = 256 << 20
 _SAMPLE = 64 << 10

@@ -83,6 +83,7 @@ class Store:
             with suppress(sqlite3.OperationalError):  # it fails at once if another run is making the same change
                 db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA wal_autocheckpoint = 16384")  # each one waits for the disk
             with self._transaction():  # find out now, before any request, that answers could not be kept
                 db.execute("DELETE FROM observations WHERE url = ''")
 

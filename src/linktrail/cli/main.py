@@ -90,4 +90,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are cleared away
     gc.set_threshold(100_000, 50, 100)  # rows and chains are many and hold no cycles
-    sys.exit(_run(sys.argv[1:]))
+    try:
+        sys.exit(_run(sys.argv[1:]))
+    finally:
+        gc.freeze()  # all is written and closed, and a last collection would only take time

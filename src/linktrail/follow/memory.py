@@ -15,6 +15,7 @@ from linktrail.trails.cookies import cookie_hosts, digest
 from linktrail.trails.portal import NetworkWatch
 
 _DAY = 86_400
+_WRITE_EVERY = 0.7  # seconds; all that a kill can cost
 _MOST_HELD = 50_000
 
 
@@ -41,6 +42,8 @@ class Memory:
         self._private: dict[tuple[str, str, str], Answer] = {}
         # Into an empty cache, a set of hashes saves nearly every look-up.
         self._saved: set[int] | None = set() if store.is_empty() else None
+        self._next_write = 0.0
+        self._refused: set[str] = set()
         self.watch = NetworkWatch()
 
     def _context(self, ask: Ask) -> str:
@@ -63,10 +66,12 @@ class Memory:
             self._settings.offline or answer.checked_at >= (self._started if answer.passing else self._fresh_since)
         ):
             return in_place_of(answer, ask.url, ask.short, history) if len(history) > 1 else answer
+        if answer and answer.status in (429, 503):
+            self._refused.add(url)
         return last_redirect(ask.url, history, method) if ask.short and not self._settings.refresh else None
 
     def refused_before(self, ask: Ask) -> bool:
-        return any(answer.status in (429, 503) for _, answer in self.history(ask.key[0])[:1])
+        return ask.key[0] in self._refused
 
     def learn(self, ask: Ask, response: Response) -> Answer:
         body = response.body.getvalue() if isinstance(response.body, io.BytesIO) else b""
@@ -85,7 +90,9 @@ class Memory:
         """Write what has come, unless it may all be the work of a captive portal or a missing network."""
         if self.watch.surely_captive:
             raise self.watch.portal_error()
-        if self.watch.cleared or (len(self._unsaved) > _MOST_HELD and not self.watch.cut_off):
+        trusted = self.watch.cleared or (len(self._unsaved) > _MOST_HELD and not self.watch.cut_off)
+        if trusted and time.monotonic() >= self._next_write:
+            self._next_write = time.monotonic() + _WRITE_EVERY
             self._write()
         self._store.rest()
 

@@ -8,7 +8,6 @@ from linktrail.model import Cleaned
 from linktrail.settings import ReadSettings, StrPath
 from linktrail.tables import names
 from linktrail.tables.layout import is_link
-from linktrail.tables.reading import open_table
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.clean import clean_link
 from linktrail.urls.rules import Rules
@@ -29,6 +28,8 @@ class Outlets:
         self._by_host: defaultdict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         if not path:
             return
+        from linktrail.tables.reading import open_table  # which a worker that only labels can do without
+
         table = open_table([os.fspath(path)], ReadSettings(), workspace, links=True)
         rows = [
             row for batch in table.batches([f"trim(coalesce({cell}, ''))" for cell in table.cells]) for row in batch

@@ -73,11 +73,12 @@ class Transfer:
 
     request: Request
     route: Route
-    body: IO[bytes]
 
     def __init__(self, reading: Reading, guard: Guard) -> None:
         self._reading, self._guard = reading, guard
         self._lines: list[bytes] = []
+        self._chunks: list[bytes] = []
+        self._keep: Callable[[bytes], object] = self._chunks.append
         self._room = 0
         self._refusal = ""
         self._method = "GET"
@@ -106,7 +107,8 @@ class Transfer:
 
     def prepare(self, request: Request, route: Route) -> None:
         curl = self.curl
-        self.request, self.route, self.body = request, route, self._new_body()
+        self.request, self.route = request, route
+        self._start_body()
         self._room, self._refusal = request.max_bytes or self._reading.max_bytes, ""
         url = request.url
         curl.setopt(pycurl.URL, url.href)
@@ -127,8 +129,11 @@ class Transfer:
         for cookie in request.cookies:
             curl.setopt(pycurl.COOKIELIST, cookie)
 
-    def _new_body(self) -> IO[bytes]:
-        return io.BytesIO()
+    def _start_body(self) -> None:
+        self._chunks.clear()
+
+    def _body(self) -> IO[bytes]:
+        return io.BytesIO(b"".join(self._chunks))
 
     def is_overdue(self, now: float) -> bool:
         """Whether to end the transfer for a limit that libcurl does not keep."""
@@ -147,9 +152,9 @@ class Transfer:
     def _write(self, data: bytes) -> int | None:
         self._room -= len(data)
         if self._room < 0:
-            self.body.write(data[: self._room])
+            self._keep(data[: self._room])
             return 0  # ends the transfer, and so a gzip bomb too
-        self.body.write(data)
+        self._keep(data)
         return None
 
     def response(self, error: int, message: str) -> Response:
@@ -167,7 +172,7 @@ class Transfer:
         if self._proxy and status == 407:
             return Response(failure=Outcome.CONNECT_ERROR, detail="the proxy wants a password", final=True)
         cut = "length" if self._room < 0 else "time" if error == pycurl.E_OPERATION_TIMEDOUT else "disconnect"
-        return Response(status, head, folded, self.body, cut if error or not whole else "", cookies)
+        return Response(status, head, folded, self._body(), cut if error or not whole else "", cookies)
 
     def _failure(self, error: int, message: str) -> Response:
         if self._refusal and error == pycurl.E_COULDNT_CONNECT:

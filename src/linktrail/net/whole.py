@@ -30,11 +30,15 @@ class WholeTransfer(Transfer):
             }
         return options
 
-    def _new_body(self) -> IO[bytes]:
+    def _start_body(self) -> None:
         self._sent = b""
         self._disk_error: OSError | None = None
         self._heard: tuple[int, float] | None = None
-        return tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._reading.spool))
+        self._spool = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._reading.spool))  # noqa: SIM115
+        self._keep = self._spool.write
+
+    def _body(self) -> IO[bytes]:
+        return self._spool
 
     def _debug(self, kind: int, data: bytes) -> None:
         if kind == pycurl.INFOTYPE_HEADER_OUT:  # the last request counts: a CONNECT or a lost try may come before
@@ -48,7 +52,7 @@ class WholeTransfer(Transfer):
             return 0
 
     def is_overdue(self, now: float) -> bool:
-        if not self.body.tell():
+        if not self._spool.tell():
             return now - self.request.sent_at > self._reading.timeout
         if not self._heard or self._heard[0] != self._room:
             self._heard = self._room, now

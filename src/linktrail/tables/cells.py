@@ -9,7 +9,7 @@ from typing import NamedTuple
 _FORMULA = r"(?s)^[\t\r\n ]*(?:=|[-+@](?:.*?[A-Za-z0-9_.]\(|[^|]*\|(?:'|.*![A-Za-z0-9_'])))"
 _FORMULA_STARTS = "=+-@\t\r\n "
 _is_formula = re.compile(_FORMULA).match
-_has_hazard = re.compile(r'["\r\n]|\0[-=+@\t ]').search
+_FORMULA_AFTER = {separator: re.compile(f"{separator}[-=+@\t ]").search for separator in ",\t"}
 
 
 def literal(text: str) -> str:
@@ -29,10 +29,15 @@ class Dialect(NamedTuple):
         return text
 
     def join(self, cells: Sequence[str]) -> bytes:
-        line = "\0".join(cells)
-        if self.separator in line or line.count("\0") >= len(cells) or _has_hazard("\0" + line):
-            return self.separator.join(map(self.cell, cells)).encode(errors="replace")
-        return line.replace("\0", self.separator).encode(errors="replace")
+        separator = self.separator
+        line = separator.join(cells)
+        # Plain searches of the whole line are far quicker than a look at each cell, which few lines need.
+        formula = self.guarded and (line[:1] in _FORMULA_STARTS or _FORMULA_AFTER[separator](line))
+        if formula or '"' in line or "\n" in line or "\r" in line:
+            line = separator.join(map(self.cell, cells))
+        elif line.count(separator) >= len(cells):
+            line = separator.join([f'"{cell}"' if separator in cell else cell for cell in cells])
+        return line.encode(errors="replace")
 
     def sql(self, columns: Sequence[str]) -> str:
         """An SQL expression that gives what `join` would."""

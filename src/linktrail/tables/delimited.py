@@ -61,7 +61,7 @@ def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Wo
         return None
     width = len(layout.columns)
     cells = [f"c{at}" for at in range(width)]
-    scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1)
+    scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1, parallel=True)
     is_row, swallows = _row_tests(cells, layout.columns, separator)
     try:
         [(lines, rows, doubtful)] = workspace.rows(

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from linktrail.errors import InputError
-from linktrail.files import MAX_LINE, Source
+from linktrail.files import Source
 from linktrail.tables.export_tables import LINKS, links_cell
 from linktrail.tables.table import Part, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.find import find_links, link_of_target
 from linktrail.urls.parse import absolute
 
-MAX_PAGE = 4 * MAX_LINE
+MAX_PAGE = 64 << 20
 
 
 def is_html(source: Source) -> bool:

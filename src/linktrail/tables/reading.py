@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from linktrail.tables.layout import is_link
 from linktrail.tables.posts import note_rounded_ids
 from linktrail.tables.records import is_json, read_records, record_parts
 from linktrail.tables.table import Part, Remarks, Table, staged
-from linktrail.tables.workspace import Workspace, csv_sql
+from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 from linktrail.tables.writing import Output
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
@@ -133,6 +134,9 @@ def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Work
 
 def reopen(path: Path, output: Output, made_from: Table) -> Table:
     """A CSV file that we have just written, and so need not doubt."""
-    scan = csv_sql(path, len(output.columns), header=True)
-    [(rows,)] = made_from.workspace.rows(f"SELECT count(*) FROM {scan}")
+    for parallel in (True, False):
+        scan = csv_sql(path, len(output.columns), header=True, parallel=parallel)
+        with suppress(*[UnreadableError] * parallel):
+            [(rows,)] = made_from.workspace.rows(f"SELECT count(*) FROM {scan}")
+            break
     return Table(made_from.workspace, made_from.name, [Part(list(output.columns), scan, rows)], Remarks())

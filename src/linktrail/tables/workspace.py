@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from linktrail.errors import LinktrailError
+from linktrail.errors import InputError, LinktrailError
 from linktrail.files import MAX_LINE
 from linktrail.tables.cells import PLAIN, literal
 
@@ -27,13 +27,17 @@ def path_sql(path: Path) -> str:
     return literal(glob.escape(str(path.resolve())))  # or g[1].csv would read g1.csv
 
 
-def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = False) -> str:
-    """A strict reading of a CSV file, as the text columns c0, c1 and so on. Nothing is left to the sniffer."""
+def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = False, parallel: bool = False) -> str:
+    """A strict reading of a CSV file, as the text columns c0, c1 and so on. Nothing is left to the sniffer.
+
+    A parallel reading must guess where rows start, and refuses some sound files, so it is for files that
+    it has been tried on. It also fails on a buffer that is not several times the longest line.
+    """
     columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(width))
     return (
         f"read_csv({path_sql(path)}, columns = {{{columns}}}, header = {header}, delim = {literal(separator)},"
         """ quote = '"', escape = '"', auto_detect = false, strict_mode = true, hive_partitioning = false,"""
-        f" compression = 'none', max_line_size = {MAX_LINE}, buffer_size = {MAX_LINE + 1024})"
+        f" compression = 'none', max_line_size = {MAX_LINE}, buffer_size = {4 * MAX_LINE}, parallel = {parallel})"
     )
 
 
@@ -92,5 +96,8 @@ class Workspace:
         with path.open("wb") as file:
             # Each line ends in a separator, so that none is blank. The header keeps a first U+FEFF from being a BOM.
             file.write(b"c," * width + b"c\n")
-            file.writelines(PLAIN.join(row) + b",\n" for row in rows)
+            for line in map(PLAIN.join, rows):
+                if len(line) >= MAX_LINE - 2:
+                    raise InputError(f"The input has a row of over {MAX_LINE >> 20} MB, which is the limit.")
+                file.write(line + b",\n")
         return csv_sql(path, width + 1, header=True)

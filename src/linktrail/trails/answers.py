@@ -4,7 +4,7 @@ from typing import Protocol
 
 from linktrail.model import REDIRECT_STATUSES, Answer
 from linktrail.trails.head import read_head
-from linktrail.trails.in_page import Page
+from linktrail.trails.in_page import SMALL_PAGE, Page
 from linktrail.urls.parse import MAX_URL, Url, absolute, from_bytes
 
 
@@ -30,5 +30,7 @@ def read_answer(url: Url, method: str, response: Headed, body: bytes, now: float
     head = read_head(body, content_type)
     base = (head.base and absolute(head.base, url.href)) or url.href
     canonical = (head.canonical and absolute(head.canonical, base)) or ""
-    onward, via = Page(url, base, body, head).onward(from_bytes(refresh) if refresh else "", shortener)
+    onward = via = ""
+    if refresh or head.refresh or shortener or len(body) < SMALL_PAGE:
+        onward, via = Page(url, base, body, head).onward(from_bytes(refresh or b""), shortener)
     return Answer(now, method, status, "", "", onward, via, head.title, canonical)

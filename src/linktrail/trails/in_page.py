@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _PROMPT = 1  # seconds: no reader sees a page that leaves this soon
 _COUNTDOWN = 30  # seconds, for a page that has nothing else to say
 _THIN = 300  # letters of visible text
-_SMALL = 16_000  # bytes: an app's shell has no text either, but much script
+SMALL_PAGE = 16_000  # bytes: an app's shell has no text either, but much script
 _REFRESH = re.compile(
     r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?(?:'([^']*+)'?|"([^"]*+)"?|(.*))""", re.I | re.S
 )
@@ -44,7 +44,7 @@ class Page:
 
     def onward(self, refresh_header: str, shortener: bool) -> tuple[str, str]:
         """Where the page sends its visitor, and how; or two empty strings."""
-        head, small = self._head, len(self._body) < _SMALL
+        head, small = self._head, len(self._body) < SMALL_PAGE
         refresh = self._refreshed(refresh_header, False) or self._refreshed(head.refresh, head.refresh_without_script)
         if refresh:
             return refresh, "refresh"
@@ -93,7 +93,7 @@ class Page:
 
     def _scripted(self) -> str:
         for node in self._tree.css("script:not([src])"):
-            source = _COMMENT.sub(lambda match: match[1] or "", node.text()[:_SMALL])
+            source = _COMMENT.sub(lambda match: match[1] or "", node.text()[:SMALL_PAGE])
             leaves = _LEAVES.search(source)
             if leaves and _CERTAIN.fullmatch(source, 0, leaves.start()) and self._is_thin:
                 quoted = str(dict(_NAMES_STRING.findall(source)).get(leaves[1], leaves[1]))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-_MOST_BARS = 120
+_MOST_BARS = 180
 
 
 class Spelling(NamedTuple):
