@@ -114,7 +114,7 @@ class Progress:
     requests: int = 0
     ended: bool = False
     interrupted: bool = False
-    cut_off: bool = False  # nothing at all could be reached
+    trouble: str = ""  # a sentence, if the failures seem to be the network's and not the links'
     notes: list[str] = field(default_factory=list)
 
 

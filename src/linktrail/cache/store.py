@@ -1,5 +1,6 @@
 """The cache file: dated observations, added and never overwritten."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -55,7 +56,10 @@ class Store:
         with self._explained():
             if path and writing:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path or "", timeout=_BUSY_SECONDS, isolation_level=None)
+            # Where nothing can be written, SQLite can read a file in WAL mode only if told that it will not change.
+            frozen = path and not writing and not os.access(path.parent, os.W_OK)
+            name = f"{path.resolve().as_uri()}{'?immutable=1' if frozen else ''}" if path else ""
+            self._db = sqlite3.connect(name, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
             try:
                 self._check_format(writing)
             except BaseException:

@@ -81,8 +81,7 @@ class Memory:
             return answer
         url = ask.key[0]
         history = self.history(url)
-        if not self.watch.cleared:
-            self.watch.see(ask, answer, failed_before=bool(history) and history[0][1].passing)
+        self.watch.see(ask, answer, failed_before=bool(history) and history[0][1].passing)
         self._unsaved[url].insert(0, (self._context(ask), answer))
         return in_place_of(answer, ask.url, ask.short, history) if history else answer
 

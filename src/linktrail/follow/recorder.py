@@ -65,10 +65,9 @@ class Recorder:
         for_robots = is_for_robots(ask)
         start = _decoded_start(response, MAX_ROBOTS if for_robots else PAGE_BYTES)
         answer = self.answers[ask.key] = answer_from(ask, response, start)
-        if not self.watch.cleared:
-            self.watch.see(ask, answer, failed_before=False)
-            if self.watch.captive and self.watch.signs_in:
-                raise self.watch.portal_error()
+        self.watch.see(ask, answer, failed_before=False)
+        if self.watch.signs_in and self.watch.captive:
+            raise self.watch.portal_error()
         if response.body is None:
             return answer
         with response.body as body:

@@ -42,6 +42,7 @@ def archive_links(
         loop.run(map(crawl.start, interleaved(links)))
     if cluster:
         prefix.mend(settings.warc_cdx)  # what a worker that died has left
+    progress.trouble = recorder.watch.trouble
     progress.notes += crawl.notes()
     package = pack(prefix, crawl.titles) if settings.wacz and not progress.interrupted else None
     progress.notes += _written(recorder.files) + _written([package] if package else [])

@@ -18,9 +18,6 @@ from linktrail.trails.verdict import judge
 from linktrail.urls.rules import load_rules
 
 R = TypeVar("R", Resolved, Archived)
-CUT_OFF = (
-    "Nothing could be reached, so none of these failures was kept. Check the network or proxy, and run this again."
-)
 
 
 def resolve_links(
@@ -51,7 +48,7 @@ def resolve_links(
             map(chain, interleaved(links))
         )
         memory.finish()
-    progress.cut_off = memory.watch.cut_off
+    progress.trouble = memory.watch.trouble
     return progress
 
 
@@ -65,8 +62,8 @@ def results_in_order(urls: Iterable[str], job: Callable[[Collection[str], Callab
     progress = job(different, lambda result: results.__setitem__(result.url, result))
     if progress.interrupted:
         raise KeyboardInterrupt
-    if progress.cut_off:
-        warnings.warn(CUT_OFF, RuntimeWarning, stacklevel=4)
+    if progress.trouble:
+        warnings.warn(progress.trouble, RuntimeWarning, stacklevel=4)
     return [results[link] for link in links] + [result for url, result in results.items() if url not in different]
 
 

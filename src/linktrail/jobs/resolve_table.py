@@ -3,7 +3,7 @@
 from collections import Counter
 
 from linktrail.jobs.link_rows import LinkRows
-from linktrail.jobs.resolve import CUT_OFF, resolve_links
+from linktrail.jobs.resolve import resolve_links
 from linktrail.model import Outcome, Progress, Resolved, Summary, Watcher, counted
 from linktrail.net.dns import Lookup, system_lookup
 from linktrail.settings import ResolveSettings
@@ -51,7 +51,9 @@ def summarize(verb: str, table: Table, progress: Progress, outcomes: Counter[Out
     work += f" with {counted(progress.requests, 'request')}"
     summary = table.summary(f"{verb} {work}.", {str(outcome): count for outcome, count in outcomes.most_common()})
     summary.notes += progress.notes
-    summary.notes += [CUT_OFF] if progress.cut_off else [hint for outcome, hint in _HINTS.items() if outcomes[outcome]]
+    summary.notes += (
+        [progress.trouble] if progress.trouble else [hint for outcome, hint in _HINTS.items() if outcomes[outcome]]
+    )
     if progress.interrupted:
         summary.interrupted = True
         summary.notes.append("Interrupted. Run the same command again to finish: what was answered is kept.")

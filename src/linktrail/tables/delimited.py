@@ -1,5 +1,6 @@
 """CSV, TSV and bare lists. A sound file is scanned where it lies, and any other is mended first."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from itertools import islice
@@ -14,10 +15,12 @@ from linktrail.tables.mend import Mender
 from linktrail.tables.table import Part, Remarks, check_width, staged
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 
+_BINARY = re.compile("[\0-\x08\x0e-\x1a]")
+
 
 def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Part:
     lines = list(islice(source.lines(), SAMPLE_LINES))
-    if lines and 20 * lines[0].count("\0") > len(lines[0]):
+    if len(_BINARY.findall(start := "".join(lines)[:4096])) * 20 > len(start):
         raise InputError(f"{source.name} is not a table or text. Save it as CSV, or name its encoding with --encoding.")
     layout = find_layout(lines, source.suffix)
     check_width(layout.columns, source.name)

@@ -11,6 +11,7 @@ from linktrail.urls.sites import is_address, site_of
 
 SEVERAL = 3
 _MANY_URLS = 10
+_MANY_SITES = 25
 _SURE_AFTER = 200
 # In the host, or as the whole of the path's first segment.
 _SIGN_IN = re.compile(
@@ -41,11 +42,17 @@ class NetworkWatch:
         self._unreachable: set[str] = set()
 
     def see(self, ask: Ask, answer: Answer, failed_before: bool) -> None:
-        site = site_of(ask.url.host)
         if answer.failure:
-            if answer.failure in UNREACHABLE and not failed_before and len(self._unreachable) < SEVERAL:
-                self._unreachable.add(site)
-            return
+            if answer.failure in UNREACHABLE and not failed_before and len(self._unreachable) < _MANY_SITES:
+                self._unreachable.add(site_of(ask.url.host))
+        elif self.cleared:
+            # A site that already has a connection may go on answering for a while, so only a page counts.
+            self._unreachable = self._unreachable if answer.via or not self._unreachable else set()
+        else:
+            self._weigh(ask, answer)
+
+    def _weigh(self, ask: Ask, answer: Answer) -> None:
+        site = site_of(ask.url.host)
         if site == self._page_site:
             # A page with a real certificate and no sign-in is a story, or where parked domains lead.
             self.signs_in = self.signs_in or bool(_PORTAL_TITLE.search(answer.title))
@@ -81,6 +88,14 @@ class NetworkWatch:
             f"Every plain-http request led to {self.page}, so this network seems to have a captive portal."
             " Nothing was kept. Sign in with a browser and run this again, or if there is no portal, add an https link."
         )
+
+    @property
+    def trouble(self) -> str:
+        if self.cut_off:
+            return "Nothing could be reached, so nothing was kept. Check the network or proxy, and run this again."
+        if self.cleared and len(self._unreachable) >= _MANY_SITES:
+            return "The last sites all failed, so the network may have gone. Run this again before you use the counts."
+        return ""
 
     @property
     def cut_off(self) -> bool:
