@@ -314,3 +314,51 @@ def test_favicons(run):
 )
 def test_plain_urls_sort_as_the_library_has_them(host, path):
     assert sort_key(f"https://{host}/{path}") == surt.surt(f"https://{host}/{path}")
+
+
+def test_a_wall_is_never_passed_off_as_the_page(run):
+    run.serve({"https://paper.org/story": "302 /login?next=/story", "https://paper.org/login*": PAGE})
+    assert [archive(run, ["https://paper.org/story"]).column("outcome") for _ in range(2)] == [["walled"]] * 2
+
+
+def test_what_is_not_the_page_is_not_had(run):
+    test = ["200 <title>Just a moment...</title>", PAGE]
+    run.serve({"http://a.org/test": test, "http://a.org/loop": "302 /loop", "http://b.org/robots.txt": ANSWERS["cut"]})
+    links = ["http://a.org/test", "http://a.org/loop", "http://b.org/a"]
+    runs = [archive(run, links).column("outcome") for _ in range(2)]
+    assert runs == [["walled", "loop", "bad_response"], ["ok", "loop", "bad_response"]]
+
+
+def test_a_password_stays_out_of_the_files_and_titles_stay_in_the_package(run):
+    web = run.serve({"https://a.org/p": "200 <meta http-equiv=refresh content='0;q'>", "https://a.org/q": PAGE})
+    for _ in range(2):
+        archive(run, ["https://bob:hush@a.org/p"], *FAST, "--wacz")
+    with zipfile.ZipFile(run.folder / "out/web.wacz") as package:
+        assert b'"A page"' in package.read("pages/pages.jsonl")
+        assert b"hush" not in package.read("indexes/index.cdxj") + gzip.decompress(warcs(run)[0].read_bytes())
+    assert len(pages_asked(web)) == 2
+
+
+def test_a_captive_portal_leaves_nothing_behind(run):
+    run.serve({f"http://{host}/a": "302 http://wifi.hotel.org/login" for host in ("bit.ly", "t.co", "ow.ly")})
+    assert "captive portal" in archive(run, run.web.routes, code=1).err
+    assert not list((run.folder / "out").iterdir())
+
+
+def test_mending_keeps_a_copy_of_a_file_that_is_damaged_within(run):
+    run.serve({"http://paper.org/*": noise})
+    links = [f"http://paper.org/{n}" for n in range(5)]
+    archive(run, links)
+    [path] = warcs(run)
+    damaged = path.read_bytes()[:2000] + b"\xff" * 64 + path.read_bytes()[2064:]
+    shutil.rmtree(run.folder / "out")
+    run.write(f"out/{path.name}.open", damaged)
+    assert archive(run, links).column("outcome") == ["ok"] * 5
+    assert Path(f"{path}.damaged").read_bytes() == damaged
+
+
+def test_a_slow_start_site_is_still_in_a_crawls_scope(run):
+    run.serve(
+        {"http://a.org/": '200 <a href="http://b.org/deep">b</a>', "http://b.org/": lambda _: time.sleep(1) or PAGE}
+    )
+    assert "http://b.org/deep" in archive(run, run.web.routes, *FAST, "--depth", 1).column("url")

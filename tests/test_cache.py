@@ -140,3 +140,15 @@ def test_a_cache_that_cannot_be_used_is_named_and_left_alone(run, statement, mes
     before = (run.folder / "c.db").read_bytes()
     assert message in run.resolve(["mailto:a@example.org"], "--cache", "c.db", code=2).err
     assert (run.folder / "c.db").read_bytes() == before
+
+
+def test_a_failure_does_not_bring_back_a_redirect_that_has_ended(run):
+    run.serve({"https://paper.org/a": ["302 https://other.org/", PAGE, "500 Oops"], "https://other.org/": PAGE})
+    runs = [run.resolve(["https://paper.org/a"], *FAST, "--refresh", "--retries", 0).rows[0] for _ in range(3)]
+    assert (runs[2]["longurl"], runs[2]["status"]) == ("https://paper.org/a", "500")
+
+
+def test_a_page_that_was_cut_within_its_head_is_asked_again(run):
+    cut = "raw:HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n<title>Moved</title><me"
+    run.serve({"http://a.org/a": [cut, "200 <meta http-equiv=refresh content='0;b'>"], "http://a.org/b": PAGE})
+    assert [run.resolve(["http://a.org/a"], *FAST).column("longurl")[0][-1] for _ in range(2)] == ["a", "b"]

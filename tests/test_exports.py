@@ -83,6 +83,13 @@ def test_a_document_too_big_to_decode_at_once_is_streamed(run):
     assert "is not whole JSON" in run("extract", run.write("result.json", text[:-5000]), code=2).err
 
 
+def test_a_big_export_keeps_its_order_and_line_numbers_across_processes(run):
+    lines = [json.dumps({**LEGACY, "id_str": str(n), "pad": "x" * 5000}) for n in range(3000)]
+    result = run("extract", run.write("in.jsonl", [*lines, '{"delete": 1}', "{cut"]))
+    assert result.column("id") == [str(n) for n in range(3000)]
+    assert ("line 3002" in result.err, "passed over 1 " in result.err) == (True, True)
+
+
 def test_xs_archive_as_a_zip_or_a_folder(run):
     files = {
         "data/tweets.js": [{"tweet": LEGACY}],
@@ -174,3 +181,21 @@ def test_twitters_conformance_cases():
         "twitter.jp日本語it.so中国語foo.",
         "http://twitter.com\nhttp:/",
     ]
+
+
+def test_a_folder_of_mixed_files_loses_no_file_author_or_date(run):
+    run.write("in/a.csv", f"id,from_user,from_user_id,date,text\n7,bob,70,2024-01-01,see {A}\n")
+    run.write("in/b.jsonl", [json.dumps({**LEGACY, "user": {"screen_name": "cy"}, "created_at": "2024-01-02"})])
+    run.write("in/chat/result.json", json.dumps({"messages": [MESSAGE]}))
+    run.write("in/chat/files/attached.txt", B)
+    run.write("in/empty.json", "[ ]")
+    links = run("extract", "in").out
+    assert run("top", "-", "--per", "month", stdin=links).out.split()[1:] == [f"2024-01,{A},3,3,1.0000"]
+    run.resolve(["mailto:a@b.org"])
+    run("report", "in", "-o", "out", "--offline")
+    assert [line.split(",")[0] for line in run.read("out/network.csv").split()[1:]] == ["@ann", "@bob", "@cy"]
+
+
+def test_an_export_is_not_taken_for_a_table_of_links(run):
+    name = run.write("in.csv", f"URL,Message,Link,Final Link\nhttps://facebook.com/1/posts/2,see,{A},\n")
+    assert "`linktrail extract`" in run("top", name, code=2).err

@@ -99,3 +99,10 @@ def test_secret_headers_go_to_one_site_and_their_answers_are_not_kept(run):
         (None, "fr"),
     ]
     assert run("cache", "export", "--all").rows == []
+
+
+def test_secrets_do_not_follow_a_redirect_to_plain_http_or_show_in_messages(run):
+    web = run.serve({"https://mine.org/a": "302 http://mine.org/b", "http://mine.org/b": PAGE})
+    run.resolve(["https://mine.org/a"], *FAST, "--header", "X-Auth-Token: hush")
+    assert [request.headers.get("x-auth-token") for request in web.requests] == ["hush", None]
+    assert "hush" not in run.resolve(["https://mine.org/a"], "--header", "Authorization hush", code=2).err

@@ -183,7 +183,7 @@ import time
 from linktrail.jobs.resolve import resolve_links, ResolveSettings
 lookup = lambda host: ["{web.address}"] if host == "paper.org" else time.sleep(100)
 links = [f"http://stuck{{n}}.org/" for n in range(50)] + ["http://paper.org/"]
-settings = ResolveSettings(allow_network="127.0.0.0/8", timeout=3)
+settings = ResolveSettings(allow_network="127.0.0.0/8", timeout=3, retries=0)
 resolve_links(links, settings, lambda result: print(result.outcome), lookup=lookup)"""
     assert run.python(source).split() == ["ok"] + ["dns_error"] * 50
 

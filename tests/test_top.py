@@ -129,3 +129,9 @@ def test_outlets_label_links_by_their_closest_entry(run):
         "person,1,,0.2500",
     ]
     assert run("top", *links, "--match", "outlets.csv", "--top", 1).column("outlet") == ["Paper"]
+
+
+def test_a_tweets_own_photo_is_no_share(run):
+    rows = [("longurl", "id"), *(("https://twitter.com/ann/status/20/photo/1", post) for post in (20, 21))]
+    result = run("top", run.write("in.csv", rows))
+    assert (result.column("count"), "to the post itself" in result.err) == (["1"], True)

@@ -169,7 +169,7 @@ class ZipMember(Source):
         self._member = member
         with self.open() as file:
             self.magic = file.read(4)
-        if self.magic.startswith((_GZIP, _ZSTD)):
+        if self.magic.startswith((_GZIP, _ZSTD)) or self.suffix == ".zip":
             raise InputError(f"{self.name} is compressed twice. Unpack the zip first.")
 
     @property

@@ -1,5 +1,6 @@
 """The values that pass between the parts."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -34,7 +35,17 @@ class Outcome(StrEnum):
 
 
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
+BUSY_STATUSES = frozenset({429, 503})
+CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+
+
+def is_passing(status: int) -> bool:
+    return status >= 500 or status in (408, 429)
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 class Answer(NamedTuple):
@@ -55,7 +66,7 @@ class Answer(NamedTuple):
     @property
     def passing(self) -> bool:
         """Whether this tells more about the moment than about the URL, and is worth asking again."""
-        return bool(self.failure) or self.status >= 500 or self.status in (408, 429)
+        return bool(self.failure) or is_passing(self.status) or self.detail == CUT_EARLY
 
 
 class Resolved(NamedTuple):

@@ -31,9 +31,10 @@ def in_place_of(answer: Answer, url: Url, short: bool, history: History) -> Answ
 
     No failure erases a known target. Nor does anything else that a shortener says, but a new target.
     """
-    if answer.passing or (short and not leaves_site(url, answer)):
+    if short and not leaves_site(url, answer):
         return last_redirect(url, history, answer.method) or answer
-    return answer
+    last_word = [each for each in history if not each[1].passing][:1] if answer.passing else []
+    return last_redirect(url, last_word, answer.method) or answer
 
 
 def newest(history: History, context: str, method: str) -> Answer | None:

@@ -58,8 +58,8 @@ class Store:
                 path.parent.mkdir(parents=True, exist_ok=True)
             # Where nothing can be written, SQLite can read a file in WAL mode only if told that it will not change.
             frozen = path and not writing and not os.access(path.parent, os.W_OK)
-            name = f"{path.resolve().as_uri()}{'?immutable=1' if frozen else ''}" if path else ""
-            self._db = sqlite3.connect(name, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+            name = f"{path.resolve().as_uri()}?immutable=1" if path and frozen else path or ""
+            self._db = sqlite3.connect(name, timeout=_BUSY_SECONDS, isolation_level=None, uri=bool(frozen))
             try:
                 self._check_format(writing)
             except BaseException:

@@ -62,13 +62,19 @@ def _run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         say("Interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:
-        with suppress(OSError):  # or Python complains as it flushes stdout on the way out
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LinktrailError, OSError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            with suppress(OSError):  # or Python complains as it flushes stdout on the way out
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         say(f"linktrail: {_sentence(error)}")
         return 2 if isinstance(error, InputError) else 1
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    as_on_windows = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (as_on_windows and sys.platform == "win32")
 
 
 def _sentence(error: Exception) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from linktrail.follow.recorder import Key, Recorder
 from linktrail.model import Answer, Archived, Outcome
 from linktrail.trails.chain import Ask, Policy, Trail, Walk, follow
-from linktrail.trails.robots import MAX_ROBOTS, MAX_ROBOTS_REDIRECTS, NOTHING_ALLOWED, Robots
+from linktrail.trails.robots import MAX_ROBOTS_REDIRECTS, NOTHING_ALLOWED, Robots
 from linktrail.trails.verdict import judge
 from linktrail.urls.parse import Url
 from linktrail.warc.index import Capture
@@ -74,7 +74,11 @@ class Capturer:
         result = judge(link, trail, self._policy.rules)
         row = Archived(link, result.longurl, result.outcome, result.status)
         if capture:
-            outcome = Outcome.ALREADY_ARCHIVED if old else result.outcome
+            outcome = (
+                Outcome.ALREADY_ARCHIVED
+                if old and not trail.outcome and result.outcome is not Outcome.WALLED
+                else result.outcome
+            )
             mime = self._recorder.holdings.payload_of(capture).mime
             place = (capture.filename, capture.offset)
             row = Archived(link, result.longurl, outcome, capture.status, mime, capture.size, capture.truncated, *place)
@@ -97,7 +101,7 @@ class Capturer:
         def hop(ask: Ask) -> Hop:
             nonlocal key
             key = (ask.key[0], f"robots {day} {ask.key[1]}", "GET")
-            answer = yield ask._replace(key=key, max_bytes=MAX_ROBOTS)
+            answer = yield ask._replace(key=key, for_robots=True)
             return answer if answer.via == "location" else answer._replace(via="", onward="")
 
         trail = yield from _through(follow(f"{origin}/robots.txt", self._robots_policy), hop)

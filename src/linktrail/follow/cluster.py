@@ -161,6 +161,8 @@ class Cluster:
         recorder.robots |= fetched.robots
         recorder.files += fetched.files
         self.requests += fetched.requests
+        for ask in asks:
+            recorder.watch.see(ask, fetched.answers[ask.key], failed_before=False)
         return [(ask, fetched.answers[ask.key]) for ask in asks]
 
 

@@ -4,6 +4,7 @@ Links are always read back from the stored record, so a crawl that was stopped g
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator
 from typing import NamedTuple
 
@@ -55,6 +56,9 @@ class Crawl:
         self._depths = dict.fromkeys((url.requested for url in starts), settings.depth)
         self._pages = len(links)
         self._sites: set[str] = set()
+        # Until every start link has ended, any other site may yet turn out to be a start site.
+        self._starting = len(links)
+        self._undecided: defaultdict[str, list[tuple[Url, Url, Place]]] = defaultdict(list)
         self._icon_origins: set[str] = set()
         self._left_out: dict[str, set[int]] = {"trap": set(), "bound": set(), "gone": set()}
         self.titles: dict[str, str] = {}
@@ -63,8 +67,12 @@ class Crawl:
     def start(self, link: str) -> Chain:
         taken = yield from self._capturer.take(link)
         self._report(taken)
+        self._starting -= 1
         if self._grows and (end := parse(taken.row.longurl)):
-            self._sites.update(site_of(url.host) for url in (end, parse(taken.shared_url)) if url)
+            for site in {site_of(url.host) for url in (end, parse(taken.shared_url)) if url}:
+                self._sites.add(site)
+                for waiting in self._undecided.pop(site, ()):
+                    self._follow(*waiting)
             self._grow(taken, Place(self._settings.depth))
             if self._settings.favicons and taken.capture and end.origin not in self._icon_origins:
                 self._icon_origins.add(end.origin)
@@ -122,8 +130,12 @@ class Crawl:
 
     def _follow(self, url: Url, page: Url, place: Place) -> None:
         link = url.requested
+        if (site := site_of(url.host)) not in self._sites:
+            if self._starting:
+                self._undecided[site].append((url, page, place))
+            return
         # A page that is met again by a shorter road has more depth left, and so is read again.
-        if site_of(url.host) not in self._sites or self._depths.get(link, -1) >= place.depth - 1:
+        if self._depths.get(link, -1) >= place.depth - 1:
             return
         steps = steps_alike(page, place.steps_alike, url)
         if link not in self._depths:

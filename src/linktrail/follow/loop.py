@@ -14,6 +14,7 @@ from linktrail.model import Answer, Progress, Watcher
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
 from linktrail.trails.chain import NEEDS_COOKIES, NOT_CHECKED, Ask
+from linktrail.trails.robots import MAX_ROBOTS
 
 Chain = Generator[Ask, Answer, None]
 _ADMIT = 250  # chains started between two polls
@@ -57,7 +58,7 @@ class Direct:
         return self._engine.requests
 
     def submit(self, ask: Ask) -> None:
-        request = Request(ask.url, ask.key[2], ask.cookies or (), ask, ask.max_bytes)
+        request = Request(ask.url, ask.key[2], ask.cookies or (), ask, MAX_ROBOTS if ask.for_robots else None)
         self._engine.submit(request, last=self._keeper.refused_before(ask))
 
     def poll(self, patience: float) -> list[tuple[Ask, Answer]]:

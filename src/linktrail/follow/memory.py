@@ -6,28 +6,17 @@ from collections import defaultdict
 
 from linktrail.cache.standing import History, in_place_of, last_redirect, newest
 from linktrail.cache.store import Observation, Store
-from linktrail.model import Answer
+from linktrail.follow.answering import answer_from
+from linktrail.model import BUSY_STATUSES, Answer
 from linktrail.net.messages import Response
 from linktrail.settings import NetSettings, ResolveSettings, is_secret
-from linktrail.trails.answers import read_answer
 from linktrail.trails.chain import Ask
-from linktrail.trails.cookies import cookie_hosts, digest
+from linktrail.trails.cookies import digest
 from linktrail.trails.portal import NetworkWatch
 
 _DAY = 86_400
 _WRITE_EVERY = 0.7  # seconds; all that a kill can cost
 _MOST_HELD = 50_000
-
-
-def answer_from(ask: Ask, response: Response, body: bytes) -> Answer:
-    now, method = time.time_ns() // 1000 / 1e6, ask.key[2]  # whole microseconds, as an export has them
-    if response.failure:
-        return Answer(now, method, failure=str(response.failure), detail=response.detail)
-    answer = read_answer(ask.url, method, response, body, now, ask.short)
-    if answer.via and b"\nset-cookie:" in response.folded:
-        hosts = cookie_hosts(ask.url.host, response.headers(b"set-cookie"))
-        return answer._replace(cookie_hosts=hosts, cookies=response.cookies)
-    return answer
 
 
 class Memory:
@@ -66,7 +55,7 @@ class Memory:
             self._settings.offline or answer.checked_at >= (self._started if answer.passing else self._fresh_since)
         ):
             return in_place_of(answer, ask.url, ask.short, history) if len(history) > 1 else answer
-        if answer and answer.status in (429, 503):
+        if answer and answer.status in BUSY_STATUSES:
             self._refused.add(url)
         return last_redirect(ask.url, history, method) if ask.short and not self._settings.refresh else None
 

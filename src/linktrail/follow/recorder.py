@@ -5,14 +5,16 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import IO
 
-from linktrail.follow.memory import answer_from
-from linktrail.model import Answer
+from linktrail.follow.answering import answer_from
+from linktrail.model import BUSY_STATUSES, Answer, Outcome
 from linktrail.net.client import PAGE_BYTES
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Response
 from linktrail.net.whole import whole_reading
 from linktrail.settings import VERSION, ArchiveSettings, without_secrets
+from linktrail.trails.answers import CHALLENGE
 from linktrail.trails.chain import Ask
 from linktrail.trails.portal import NetworkWatch
 from linktrail.trails.robots import MAX_ROBOTS, Robots, read_robots
@@ -38,12 +40,9 @@ def _decoded_start(response: Response, limit: int) -> bytes:
         return start
 
 
-def is_for_robots(ask: Ask) -> bool:
-    return ask.max_bytes == MAX_ROBOTS
-
-
 class Recorder:
-    def __init__(self, holdings: Holdings, writer: WarcWriter, settings: ArchiveSettings) -> None:
+    def __init__(self, holdings: Holdings, writer: WarcWriter, settings: ArchiveSettings, rules: Rules) -> None:
+        self._rules = rules
         self.holdings, self._writer, self._settings = holdings, writer, settings
         self.answers: dict[Key, Answer] = {}
         self.captures: dict[Key, Capture] = {}  # made by this run
@@ -59,28 +58,36 @@ class Recorder:
         return self.answers.get(ask.key)
 
     def refused_before(self, ask: Ask) -> bool:
-        return any(capture.status in (429, 503) for capture in self.holdings.of(ask.key[0])[:1])
+        return any(capture.status in BUSY_STATUSES for capture in self.holdings.of(ask.key[0])[:1])
 
     def learn(self, ask: Ask, response: Response) -> Answer:
-        for_robots = is_for_robots(ask)
-        start = _decoded_start(response, MAX_ROBOTS if for_robots else PAGE_BYTES)
-        answer = self.answers[ask.key] = answer_from(ask, response, start)
+        start = _decoded_start(response, MAX_ROBOTS if ask.for_robots else PAGE_BYTES)
+        answer = answer_from(ask, response, start)
+        if ask.for_robots and 200 <= answer.status < 300 and response.cut in ("time", "disconnect"):
+            answer = answer._replace(failure=Outcome.BAD_RESPONSE)  # the lost lines may forbid more
+        self.answers[ask.key] = answer
         self.watch.see(ask, answer, failed_before=False)
         if self.watch.signs_in and self.watch.captive:
+            self._writer.discard()
             raise self.watch.portal_error()
         if response.body is None:
             return answer
         with response.body as body:
-            if for_robots and 200 <= answer.status < 300:
-                # The last line of a file that was cut may say something else than the whole one did.
-                whole_lines = start.rpartition(b"\n")[0] if response.cut else start
+            if not ask.for_robots:
+                self.captures[ask.key] = self._store(ask, answer, response, body)
+            elif 200 <= answer.status < 300:
+                whole_lines = start.rpartition(b"\n")[0] if len(start) >= MAX_ROBOTS else start
                 self.robots[ask.key] = read_robots(whole_lines, self._settings.user_agent)
-            elif not for_robots:
-                url = f"{ask.url.origin}{ask.url.target}"  # without any password
-                facts = (response.address, response.sent, answer.status, response.head, body, response.cut)
-                exchange = Exchange(url, answer.checked_at, *facts, answer.onward, answer.cookie_hosts)
-                self.captures[ask.key] = self._writer.write(exchange, self.holdings.originals(url))
         return answer
+
+    def _store(self, ask: Ask, answer: Answer, response: Response, body: IO[bytes]) -> Capture:
+        url, began = ask.url.origin + ask.url.target, answer.checked_at - response.seconds
+        # A page's relative redirect was made whole from its URL, and so has any password of that.
+        onward = answer.onward.replace(f"//{ask.url.authority}/", f"//{ask.url.origin.partition('//')[2]}/")
+        challenge = answer.detail == CHALLENGE or self._rules.is_challenge(answer.title)
+        facts = (response.address, response.sent, answer.status, response.head, body, response.cut)
+        exchange = Exchange(url, began, *facts, "" if challenge else onward, answer.cookie_hosts, challenge)
+        return self._writer.write(exchange, self.holdings.originals(url))
 
     def save(self) -> None:
         """Each record is on disk before its answer is given, so nothing waits here."""
@@ -107,4 +114,4 @@ def recording(
         closing(Engine(settings, rules, reading=whole_reading(settings, prefix.folder, verbatim=True))) as engine,
         closing(WarcWriter(prefix, settings.warc_max_size, settings.warc_cdx, _about(settings))) as writer,
     ):
-        yield engine, Recorder(holdings, writer, settings)
+        yield engine, Recorder(holdings, writer, settings, rules)

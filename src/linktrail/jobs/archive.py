@@ -45,6 +45,8 @@ def archive_links(
     progress.trouble = recorder.watch.trouble
     progress.notes += crawl.notes()
     package = pack(prefix, crawl.titles) if settings.wacz and not progress.interrupted else None
+    if package and any(path.suffix == ".cdx" and not path.with_suffix(".cdxj").exists() for path in prefix.indexes()):
+        progress.notes.append("The package lacks what only wget's files hold. Use --refresh to have all pages in it.")
     progress.notes += _written(recorder.files) + _written([package] if package else [])
     return progress
 

@@ -56,7 +56,10 @@ def _gather(posts: ResolvedPosts, settings: BookmarkSettings) -> tuple[list[Book
         sum(each.unresolved and not each.dead for each in bookmarks),
     )
     counts = {"bookmarks": len(bookmarks) - dead - unresolved, "dead": dead, "not resolved": unresolved}
-    counts |= {"repeats": taken - len(bookmarks), "not whole web URLs, or outside the period": table.rows - taken}
+    counts |= {
+        "repeats": taken - len(bookmarks),
+        "not whole web URLs, to the post itself, or outside the period": table.rows - taken,
+    }
     notes = [f"They are not in order of time. {why_undated}"] if moment == "NULL::TIMESTAMP" else []
     return bookmarks, Summary(
         f"Made {counted(len(bookmarks), 'bookmark')} from {counted(table.rows, 'link')}.", counts, notes
@@ -98,6 +101,10 @@ def _to_import(bookmarks: list[Bookmark]) -> Iterator[tuple[str, str, str, str, 
 def bookmark_format(settings: BookmarkSettings) -> str:
     if not settings.output:
         raise InputError("Name the file to write with -o, such as -o bookmarks.html.")
+    if not settings.format and not settings.output.lower().endswith((".html", ".htm", ".csv")):
+        raise InputError(
+            "Bookmarks are written as .html (a page) or .csv (for Instapaper). Rename the file, or give --format."
+        )
     return settings.format or ("instapaper" if settings.output.lower().endswith(".csv") else "page")
 
 

@@ -11,13 +11,12 @@ from itertools import groupby
 from linktrail.cache.standing import leaves_site
 from linktrail.cache.store import COLUMNS, Observation, Store, cache_path
 from linktrail.errors import InputError
-from linktrail.model import Answer, Outcome, Summary, counted
+from linktrail.model import Answer, Outcome, Summary, counted, timestamp
 from linktrail.settings import CacheSettings, ExportSettings, PruneSettings
 from linktrail.tables.cells import unguarded
 from linktrail.tables.choose import link_column
 from linktrail.tables.table import Table
 from linktrail.tables.writing import Output
-from linktrail.trails.verdict import timestamp
 from linktrail.urls.parse import parse, parse_link
 from linktrail.urls.rules import Rules, load_rules
 from linktrail.urls.unwrap import unwrap

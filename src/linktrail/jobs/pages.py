@@ -11,8 +11,8 @@ from typing import IO
 
 from linktrail.errors import InputError
 from linktrail.files import whole_file
+from linktrail.follow.answering import answer_from
 from linktrail.follow.loop import Chain, Direct, HopLoop
-from linktrail.follow.memory import answer_from
 from linktrail.model import Answer, Outcome, Progress, Summary, counted
 from linktrail.net.client import PAGE_BYTES
 from linktrail.net.engine import Engine

@@ -15,6 +15,7 @@ from linktrail.model import Summary, counted
 from linktrail.settings import ReportSettings, TopSettings, WriteSettings
 from linktrail.tables.cells import literal
 from linktrail.tables.dates import moment_if_known
+from linktrail.tables.posts import author_sql
 from linktrail.tables.writing import Output
 from linktrail.views.page import render
 from linktrail.views.values import Ranked, Spelling, timeline
@@ -56,7 +57,8 @@ class Report:
         self._shares = Shares(posts.table, None, TopSettings(**chosen), moment)
         # Chains and titles are long and repeat, so they are read again only for the few rows that the page shows.
         self._full = self._shares.relation
-        self._shares.keep(f"{posts.state} AS state, try_cast({posts.cell('checked_at')} AS TIMESTAMP) AS checked")
+        checked, name = f"try_cast({posts.cell('checked_at')} AS TIMESTAMP)", author_sql(posts.table, by_name=True)
+        self._shares.keep(f"{posts.state} AS state, {checked} AS checked, {name} AS name")
         self._rows = self._shares.relation
 
     def _output(self, name: str) -> Output:
@@ -76,8 +78,8 @@ class Report:
 
     def _write_network(self) -> None:
         """Authors get an @, so that one named like a site is not merged with it."""
-        query = f"""SELECT '@' || author, domain, count(*)::VARCHAR, 'Directed' FROM {self._rows}
-            WHERE fate IS NULL AND author IS NOT NULL GROUP BY author, domain ORDER BY count(*) DESC, 1, 2"""
+        query = f"""SELECT '@' || name, domain, count(*)::VARCHAR, 'Directed' FROM {self._rows}
+            WHERE fate IS NULL AND name IS NOT NULL GROUP BY name, domain ORDER BY count(*) DESC, 1, 2"""
         with self._output("network.csv").open(["Source", "Target", "Weight", "Type"]) as sheet:
             sheet.write_rows(row for batch in self._workspace.batches(query) for row in batch)
 

@@ -2,12 +2,14 @@
 
 import os
 import pickle
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import IO
 
 from linktrail.errors import InputError
@@ -95,6 +97,12 @@ class Reading:
         return result
 
 
+def _logs_in(name: str) -> list[str]:
+    """A folder stands for its files, less the error logs that servers keep beside the others."""
+    found = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+    return [str(path) for path in found if path.is_file() and not re.match(r"\.|.*error", path.name)] or [name]
+
+
 def read_logs(
     logs: Sequence[str],
     settings: SearchSettings,
@@ -103,7 +111,8 @@ def read_logs(
     spool: IO[bytes] | None = None,
 ) -> Reading:
     BlockCounter(settings)  # so that a fault in the options is named here, and not in a worker
-    sources = [Source.named(name, workspace.scratch) for name in expand(logs)]
+    files = [each for name in expand(logs) for each in _logs_in(name)]
+    sources = [Source.named(name, workspace.scratch) for name in files]
     tasks = chain.from_iterable(blocks(source, settings.log_format) for source in sources)
     reading = Reading(settings)
     reading.add(in_order(partial(BlockCounter, settings), tasks, workers, _WORTH_WORKERS), spool)

@@ -59,8 +59,10 @@ class Shares:
             f"coalesce(c{at}, '') AS {name}" if at < 2 else f"c{at} AS {name}" for at, name in enumerate(facts)
         )
         undated = "WHEN moment IS NULL THEN 'with no readable date'" if dated else ""
+        # A tweet's t.co link may lead to its own photo, which only resolving shows.
+        own = f"url_key = 'x.com/i/status/' || {table.find('id') or 'NULL'}" if self._of_links else "false"
         self.relation = f"""(
-            SELECT * REPLACE (CASE WHEN repost THEN 'reposts' {undated}
+            SELECT * REPLACE (CASE WHEN repost THEN 'reposts' WHEN {own} THEN 'to the post itself' {undated}
                 WHEN {outside_sql("moment", settings)} THEN 'outside the period' ELSE fate END AS fate)
             FROM {rows} JOIN (SELECT {renamed} FROM {staged}) USING (link, named))"""
 
@@ -109,6 +111,8 @@ class Shares:
         if lowered in labels:
             at = labels.index(lowered)
             return self.outlets.columns[at], f"label{at}", f"label{at}", "not in the --match list"
+        if lowered == "outlet" and not self._table.find(name):
+            raise InputError("Counting by outlet needs a list of outlets. Name one with --match.")
         cell = self._table.require(name)
         value = f"nullif(trim({cell}), '')"
         return self._table.columns[self._table.place_of(cell)], value, value, "with no value"

@@ -249,7 +249,7 @@ class Client:
         self._multi.perform()
         _, done, failed = self._multi.info_read()
         if began >= self._next_check:
-            self._next_check, now, ended = began + 0.25, time.monotonic(), {*done, *(each[0] for each in failed)}
+            self._next_check, now, ended = began + 0.25, time.perf_counter(), {*done, *(each[0] for each in failed)}
             overdue = (curl for curl, transfer in self.busy.items() if curl not in ended and transfer.is_overdue(now))
             failed += [(curl, pycurl.E_OPERATION_TIMEDOUT, "") for curl in overdue]
         if not done and not failed:

@@ -53,7 +53,11 @@ class Resolver:
             self._next_check = now + 0.1
             ages = {host: now - since for host, since in self._running.copy().items()}
             self._grow(min(_MOST_THREADS, _USUAL_THREADS + sum(age > _STUCK_AFTER for age in ages.values())))
-            found += [Found(host, [], "no answer from the name server") for host in ages if ages[host] > self._timeout]
+            found += [
+                Found(host, [], "no answer from the name server", final=False)
+                for host in ages
+                if ages[host] > self._timeout
+            ]
         wanted = {each.host: each for each in reversed(found) if each.host in self.pending}
         self.pending.difference_update(wanted)
         return list(wanted.values())

@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from linktrail.model import UNREACHABLE, Outcome
+from linktrail.model import BUSY_STATUSES, UNREACHABLE, Outcome
 from linktrail.net.client import Client, Reading, Transfer
 from linktrail.net.dns import Found, Lookup, Resolver, system_lookup
 from linktrail.net.guard import Guard
@@ -33,7 +33,7 @@ from linktrail.urls.sites import is_address
 _FIRST_RETRY = 0.5
 _TIDY_EVERY = 120.0
 _RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
-clock = time.monotonic
+clock = time.perf_counter  # on Windows, `monotonic` ticks too coarsely for 100 requests a second
 
 
 class Engine:
@@ -208,7 +208,7 @@ class Engine:
                 self._down.add(origin)
         else:
             origin.health.reached(request.sent_at)
-        if response.status in (429, 503):
+        if response.status in BUSY_STATUSES:
             site.pace.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now)
         elif response.status:
             site.pace.answered(response.status, request.sent_at, now)

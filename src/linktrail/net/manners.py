@@ -18,15 +18,18 @@ _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 
 
 def with_header_site(settings: S, links: Iterable[str]) -> S:
-    """The settings, with the site that gets the secret headers filled in where all links are on one."""
-    if settings.header_site or not any(map(is_secret, settings.header)):
+    """The settings, with the place that gets the secret headers worked out: a site, and perhaps only over https."""
+    if not any(map(is_secret, settings.header)):
         return settings
-    sites = {site_of(url.host) for url in map(parse_link, links) if url}
+    origins = {(url.scheme, site_of(url.host)) for url in map(parse_link, links) if url}
+    sites = {settings.header_site} if settings.header_site else {site for _, site in origins}
     if len(sites) > 1:
         raise InputError(
-            f"An Authorization or Cookie header would go to {len(sites):,} sites. Name its own with --header-site."
+            f"A header with credentials would go to {len(sites):,} sites. Name its own with --header-site."
         )
-    return replace(settings, header_site=sites.pop()) if sites else settings
+    site = next(iter(sites), None)
+    secure = site and "://" not in site and all(scheme == "https" for scheme, _ in origins)
+    return replace(settings, header_site=f"https://{site}" if secure else site)
 
 
 class Manners:
@@ -46,6 +49,11 @@ class Manners:
         secret_site = settings.header_site if self._all_headers != self._open_headers else None
         self._secret_hosts = [host_named(secret_site, "--header-site")] if secret_site else []
 
+        self._https_only = (secret_site or "").lower().startswith("https://")
+
+    def _gets_secret_headers(self, url: Url) -> bool:
+        return is_within(url.host, self._secret_hosts) and (url.scheme == "https" or not self._https_only)
+
     def limits(self, site: str, shortener: bool) -> Limits:
         limits = SHORTENER if shortener else self._usual
         connections = self._settings.per_site or limits.connections
@@ -62,8 +70,8 @@ class Manners:
         self._address_rate = ADDRESS_RATE / machines
 
     def sends_secrets(self, url: Url) -> bool:
-        return "@" in url.authority or (bool(self._secret_hosts) and is_within(url.host, self._secret_hosts))
+        return "@" in url.authority or (bool(self._secret_hosts) and self._gets_secret_headers(url))
 
     def route(self, url: Url) -> Route:
-        headers = self._all_headers if is_within(url.host, self._secret_hosts) else self._open_headers
+        headers = self._all_headers if self._gets_secret_headers(url) else self._open_headers
         return Route(headers, self._proxies.for_host(url.scheme, url.host))

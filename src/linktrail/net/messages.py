@@ -34,6 +34,7 @@ class Response:
     failure: str = ""
     detail: str = ""
     final: bool = False  # the failure would only repeat
+    seconds: float = 0.0  # how long a capture took
     sent: bytes = b""  # for a capture: the request as it went out
     address: str = ""  # and the server's address, where no proxy hid it
 

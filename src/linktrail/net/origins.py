@@ -113,10 +113,10 @@ class Places:
         states = {site: SiteState(key, site.pace, {}) for key, site in self._sites.items()}
         for key, origin in self._origins.items():
             states[origin.site].healths[key] = origin.health
-        return [state.shifted(-time.monotonic()) for state in states.values()]
+        return [state.shifted(-time.perf_counter()) for state in states.values()]
 
     def adopt(self, states: Iterable[SiteState]) -> None:
-        for key, pace, healths in (state.shifted(time.monotonic()) for state in states):
+        for key, pace, healths in (state.shifted(time.perf_counter()) for state in states):
             self._sites[key] = Site(pace, self._manners.address_rate(pace.limits))
             for (scheme, authority), health in healths.items():
                 if url := parse(f"{scheme}://{authority}/"):

@@ -1,6 +1,7 @@
 """Transfers that keep a whole body, however long it takes to come."""
 
 import tempfile
+import time
 from pathlib import Path
 from typing import IO, Any
 
@@ -65,6 +66,6 @@ class WholeTransfer(Transfer):
         unframed = not (response.header(b"content-length") or response.header(b"transfer-encoding"))
         if unframed and response.cut == "disconnect" and "close_notify" in message:
             response.cut = ""  # such a body ends with the connection, and many servers close TLS without a word
-        response.sent = self._sent
+        response.sent, response.seconds = self._sent, time.perf_counter() - self.request.sent_at
         response.address = "" if self._proxy else self.curl.getinfo(pycurl.PRIMARY_IP)
         return response

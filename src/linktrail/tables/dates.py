@@ -105,8 +105,8 @@ def read_moment(text: str, order: str) -> datetime | None:
 def date_column(table: Table, settings: DateSettings) -> str | None:
     if settings.date_column:
         return table.require(settings.date_column)
-    chosen = table.for_each_file(lambda file: file.usual(names.DATE) or "NULL")
-    return None if chosen == "NULL" else chosen
+    cells = table.all_usual(names.DATE)
+    return f"coalesce({', '.join(cells)})" if cells else None
 
 
 def moment_sql(table: Table, settings: DateSettings) -> str:

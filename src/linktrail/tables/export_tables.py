@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
+from linktrail.files import BLOCK, Source
+from linktrail.parallel import cores, in_order
 from linktrail.tables.exports import Post, Reader, Record, content_library, objects, reader_for, tweet_links
-from linktrail.tables.records import opened
+from linktrail.tables.records import NOT_JSON, decoded, is_in_lines, opened, read_records
 from linktrail.tables.table import Part, Remarks, Table, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.find import find_links, unescape_references
@@ -15,6 +18,9 @@ from linktrail.urls.find import find_links, unescape_references
 # A column that is read and never written: the post's links, each after this mark, to be taken as they are.
 MARK = "\x1f"
 LINKS = "\x1flinks\x1f."
+_COLUMNS = (LINKS, *Post._fields[1:])
+Lines = list[tuple[int, str]]
+_WORTH_WORKERS = 12  # megabytes
 _LOOKED_AT = 200
 _EXPANSION = re.compile(r"\S+:=:(?=https?://)")
 _FACEBOOK_MEDIA = re.compile(r"https?://(?:www\.)?facebook\.com/(?:photo|[^/]+/(?:photos|videos)/|reel/|watch)")
@@ -24,31 +30,61 @@ def links_cell(links: Iterable[str]) -> str:
     return MARK + MARK.join(dict.fromkeys(links))
 
 
-def _part(posts: Iterable[Post], workspace: Workspace) -> Part:
-    rows = ((links_cell(links), *facts, "true" if repost else "false", text) for links, *facts, repost, text in posts)
-    return staged(workspace, [LINKS, *Post._fields[1:]], rows)
+def _row(post: Post) -> tuple[str, ...]:
+    links, identity, user, created_at, repost, text = post
+    return links_cell(links), identity, user, created_at, "true" if repost else "false", text
 
 
-def json_export(records: Iterator[Any], workspace: Workspace, name: str, remarks: Remarks) -> Part | Iterator[Any]:
-    """The posts, if these records are a platform's. Otherwise the same records."""
-    stream = opened(records, keep=reader_for)
-    start = list(islice(stream, _LOOKED_AT))
-    reader = next(filter(None, map(reader_for, start)), None)
-    if not reader:
-        return chain(start, stream)
+def _rows(reader: Reader, records: Iterable[Any], others: list[None]) -> Iterator[tuple[str, ...]]:
+    """The rows of an export's records. `others` grows by one for each that holds no post."""
+    for record in opened(records, keep=reader_for):
+        found = [post for post in reader(record) if post.id or post.text] if isinstance(record, dict) else []
+        if not found and (other := reader_for(record)):  # a file may mix two kinds
+            found = list(other(record))
+        others += [] if found else [None]
+        yield from map(_row, found)
 
-    def posts() -> Iterator[Post]:
-        others = 0
-        for record in chain(start, stream):
-            found = [post for post in reader(record) if post.id or post.text] if isinstance(record, dict) else []
-            if not found and (other := reader_for(record)):  # a file may mix two kinds
-                found = list(other(record))
-            others += not found
-            yield from found
-        if others:
-            remarks.notes.append(f"{name}: passed over {others:,} of its records, which are not posts.")
 
-    return _part(posts(), workspace)
+def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], list[int], list[None]]]:
+    def read(lines: Lines) -> tuple[list[tuple[str, ...]], list[int], list[None]]:
+        unread: list[int] = []
+        others: list[None] = []
+        return list(_rows(reader, decoded(lines, unread), others)), unread, others
+
+    return read
+
+
+def _tasks(source: Source) -> Iterator[Lines]:
+    task, size = [], 0
+    for numbered in enumerate(source.lines(), 1):
+        task.append(numbered)
+        if (size := size + len(numbered[1])) > BLOCK:
+            yield task
+            task, size = [], 0
+    yield task
+
+
+def json_export(source: Source, workspace: Workspace, remarks: Remarks) -> Part | None:
+    """The posts, if this JSON is a platform's."""
+    start = islice(opened(read_records(source, Remarks()), keep=reader_for), _LOOKED_AT)
+    if not (reader := next(filter(None, map(reader_for, start)), None)):
+        return None
+    unread: list[int] = []
+    others: list[None] = []
+
+    def from_lines() -> Iterator[tuple[str, ...]]:
+        make = partial(_line_reader, reader)
+        for rows, bad, passed in in_order(make, _tasks(source), cores(), _WORTH_WORKERS):
+            unread.extend(bad)
+            others.extend(passed)
+            yield from rows
+
+    rows = from_lines() if is_in_lines(source) else _rows(reader, read_records(source, remarks), others)
+    part = staged(workspace, _COLUMNS, rows)
+    remarks.skipped(source.name, unread, NOT_JSON)
+    if others:
+        remarks.notes.append(f"{source.name}: passed over {len(others):,} of its records, which are not posts.")
+    return part
 
 
 def _twarc_csv(row: Record) -> Iterator[Post]:
@@ -92,4 +128,6 @@ def table_export(part: Part, workspace: Workspace) -> Part:
         return part
     table = Table(workspace, "", [part], Remarks())
     rows = (row for batch in table.batches([f"coalesce({cell}, '')" for cell in table.cells]) for row in batch)
-    return _part((post for row in rows for post in reader(dict(zip(columns, row, strict=True)))), workspace)
+    return staged(
+        workspace, _COLUMNS, (_row(post) for row in rows for post in reader(dict(zip(columns, row, strict=True))))
+    )

@@ -87,6 +87,11 @@ def twitter_v2(record: Record) -> Iterator[Post]:
         )
 
 
+def x_post(record: Record) -> Iterator[Post]:
+    for tweet in objects(record, "tweet"):
+        yield from twitter_v1(tweet)
+
+
 def x_like(record: Record) -> Iterator[Post]:
     identity, text = first(record, "like.tweetId"), first(record, "like.fullText")
     yield Post(find_links(text), identity, "", _time_in_id(identity), False, unescape_references(text))
@@ -141,7 +146,7 @@ def bluesky(record: Record) -> Iterator[Post]:
         marked or find_links(text),
         identity,
         user,
-        first(post, "createdAt"),
+        first(record, "reason.indexedAt") or first(post, "createdAt"),
         "Repost" in first(record, "reason.$type"),
         text,
     )
@@ -212,7 +217,7 @@ def reader_for(record: Any) -> Reader | None:
     keys = record.keys()
     tests: tuple[tuple[Reader, Callable[[], object]], ...] = (
         (
-            lambda each: twitter_v1(next(iter(objects(each, "tweet")), {})),
+            x_post,
             lambda: first(record, "tweet.id_str", "tweet.full_text"),
         ),
         (x_like, lambda: first(record, "like.tweetId")),

@@ -31,7 +31,7 @@ REPOST = _ranks("isrepost isretweet repost retweet", "retweetedid retweetedstatu
 DATE = _ranks(
     "createdat",
     "date datetime created createdutc postcreated creationtime timestamp timestamputc published publishedat postedat",
-    "time localtime datum fecha data",
+    "time localtime datum fecha",
 )
 KNOWN = frozenset().union(*LINK, *TEXT, *AUTHOR, *DATE, {"id"})
 

@@ -11,23 +11,23 @@ _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 
-def author_sql(table: Table) -> str:
-    """Who posted, or NULL. Names that differ in letter case or a leading @ are one author."""
-    return table.for_each_file(_author)
+def author_sql(table: Table, *, by_name: bool = False) -> str:
+    """Who posted, or NULL. Names that differ in letter case or a leading @ are one author.
 
-
-def _author(table: Table) -> str:
-    for at in (at for rank in names.AUTHOR for at in names.best(table.columns, [rank])):
-        cell = table.cells[at]
+    An id outlasts a change of name, so it comes first unless `by_name`. Each row takes the first that it has.
+    """
+    ranks = (*names.AUTHOR[1:], names.AUTHOR[0]) if by_name else names.AUTHOR
+    found = []
+    for cell in table.all_usual(ranks):
         values = [value for value in table.sample(cell) if value not in _MISSING]
         if values and not any(map(is_rounded, values)):
             if values[0].startswith("{"):  # a JSON object, whose counts change from post to post
                 keys = ", ".join(
-                    f"{cell} ->> '{key}'" for key in ("id_str", "id", "screen_name", "username", "handle", "name")
+                    f"{cell} ->> '{key}'" for key in ("screen_name", "username", "handle", "id_str", "id", "name")
                 )
                 cell = f"CASE WHEN json_valid({cell}) THEN coalesce({keys}, {cell}) ELSE {cell} END"
-            return f"CASE WHEN {cell} NOT IN {_MISSING} THEN nullif(lower(trim({cell}, ' @')), '') END"
-    return "NULL"
+            found.append(f"CASE WHEN {cell} NOT IN {_MISSING} THEN nullif(lower(trim({cell}, ' @')), '') END")
+    return f"coalesce({', '.join(found)})" if found else "NULL"
 
 
 def note_rounded_ids(table: Table) -> None:
@@ -46,12 +46,11 @@ def is_rounded(value: str) -> bool:
 
 
 def repost_sql(table: Table) -> str:
-    return table.for_each_file(_repost)
-
-
-def _repost(table: Table) -> str:
-    if flag := table.usual(names.REPOST):
-        return f"lower(trim(coalesce({flag}, ''))) NOT IN {_NO}"
-    if text := table.usual(names.TEXT):
-        return f"regexp_matches(coalesce({text}, ''), '^\\s*RT @')"
-    raise InputError(f"--no-reposts needs a column is_repost, or the posts' text. {table.name} has: {table.listing()}.")
+    """By a flag where the row has one, and else by its text."""
+    tests = [f"lower(trim({flag})) NOT IN {_NO}" for flag in table.all_usual(names.REPOST)]
+    tests += [f"regexp_matches({text}, '^\\s*RT @')" for text in table.all_usual(names.TEXT)]
+    if not tests:
+        raise InputError(
+            f"--no-reposts needs a column is_repost, or the posts' text. {table.name} has: {table.listing()}."
+        )
+    return f"coalesce({', '.join(tests)}, false)"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from linktrail.errors import InputError
 from linktrail.files import Source, ZipMember, expand, plain_suffix
+from linktrail.model import counted
 from linktrail.settings import PostSettings, ReadSettings
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
@@ -27,6 +28,12 @@ _X_POSTS = re.compile(r"(?:^|/)(?:tweets?|like)(?:-part\d+)?\.js$")
 _ARCHIVE_POSTS = re.compile(r"(?:^|/)(?:outbox|result)\.json$")
 
 
+_ARCHIVE_EXTRAS = re.compile(
+    r"(?:data|assets|chats|files|photos|stickers|video_files|media_attachments|lists)/"
+    r"|(?:actor|likes|bookmarks)\.json$|Your archive\.html$"
+)
+
+
 def is_link_argument(argument: str) -> bool:
     """Whether an argument is a link, and not a file, present or mistyped."""
     if "://" in argument:
@@ -35,19 +42,23 @@ def is_link_argument(argument: str) -> bool:
     return not is_file and is_link(argument) and not Path(argument[:200]).exists()
 
 
-def _worth_reading(names: Sequence[str], holder: str, prefer: str) -> list[str]:
-    """Which of a folder's or a zip's files to read."""
+def _worth_reading(names: Sequence[str], likes: bool) -> list[str]:
+    """Which of a folder's or a zip's files to read. Of an account's archive, only its posts."""
     visible = [name for name in names if not re.search(r"(?:^|/)(?:\.|~\$|__MACOSX)", name)]
     posts = sorted(
         filter(_X_POSTS.search, visible), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(5), name[:-3])
     )
-    likes = [name for name in posts if name.rpartition("/")[2].startswith("like")]
-    own = [name for name in posts if name not in likes]
-    usual = sorted(name for name in visible if plain_suffix(name) in (*_TABLES, *_DOCUMENTS) or name.endswith(".zst"))
-    chosen = (likes if prefer == "likes" else own) or posts or list(filter(_ARCHIVE_POSTS.search, visible)) or usual
-    if not chosen:
-        raise InputError(f"{holder} holds no table, export or text file.")
-    return chosen
+    wanted = [name for name in posts if name.rpartition("/")[2].startswith("like") == likes] or posts
+    roots = {
+        re.sub(r"(?:data/)?[^/]*$", "", name, count=1) for name in (*posts, *filter(_ARCHIVE_POSTS.search, visible))
+    }
+
+    def is_own_file(name: str) -> bool:
+        within = (name.removeprefix(root) for root in roots if name.startswith(root))
+        readable = plain_suffix(name) in (*_TABLES, *_DOCUMENTS, ".zip") or name.endswith(".zst")
+        return readable and not any(map(_ARCHIVE_EXTRAS.match, within))
+
+    return wanted + sorted(filter(is_own_file, visible))
 
 
 class _Reader:
@@ -71,15 +82,17 @@ class _Reader:
             yield from (ZipMember(source, member, encoding) for member in self._choose(members, name))
 
     def _choose(self, names: Sequence[str], holder: str) -> list[str]:
-        chosen = _worth_reading(names, holder, "likes" if self._posts.likes else "posts")
+        if not (chosen := _worth_reading(names, self._posts.likes)):
+            raise InputError(f"{holder} holds no table, export or text file.")
         unread = set(filter(_X_POSTS.search, names)) - set(chosen)
+        rest = f" Passed over {counted(len(names) - len(chosen), 'other file')}." * (len(names) > len(chosen))
         hint = " For your likes, use --likes." if unread and not self._posts.likes else ""
-        self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{hint}")
+        self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{rest}{hint}")
         return chosen
 
     def parts(self, source: Source) -> list[Part]:
         workspace, remarks = self._workspace, self.remarks
-        exports = not self._links and not self._settings.column  # with -c, an export is a table like any other
+        exports = not self._settings.column  # with -c, an export is a table like any other
         if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"PAR1")):
             from linktrail.tables.spreadsheets import read_parquet, read_workbook
 
@@ -88,16 +101,12 @@ class _Reader:
             part = (
                 read_parquet(source, workspace)
                 if is_parquet
-                else read_workbook(source, workspace, remarks, links=self._links)
+                else read_workbook(source, workspace, remarks, self._settings.sheet, links=self._links)
             )
         elif is_json(source):
-            records = read_records(source, remarks)
-            found = json_export(records, workspace, source.name, remarks) if exports else records
-            return (
-                [found]
-                if isinstance(found, Part)
-                else record_parts(found, self._settings.column, workspace, source.name)
-            )
+            if exports and (posts := json_export(source, workspace, remarks)):
+                return self._exported(posts, source)
+            return record_parts(read_records(source, remarks), self._settings.column, workspace, source.name)
         elif is_html(source):
             if self._links:
                 raise InputError(f"{source.name} is a web page. Get its links with `linktrail extract` first.")
@@ -106,7 +115,15 @@ class _Reader:
             part = read_markdown(source, workspace)
         else:
             part = read_delimited(source, workspace, remarks)
-        return [table_export(part, workspace) if exports else part]
+        posts = table_export(part, workspace) if exports else part
+        return [part] if posts is part else self._exported(posts, source)
+
+    def _exported(self, posts: Part, source: Source) -> list[Part]:
+        if self._links:  # its `url` is the post's own address, or only some of its links
+            raise InputError(
+                f"{source.name} is a platform's export. Run `linktrail extract` on it first, or name a column with -c."
+            )
+        return [posts]
 
 
 def _members(source: Source) -> list[str]:
@@ -127,7 +144,10 @@ def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Work
     parts = [replace(part, source=source.name) for source in sources for part in reader.parts(source)]
     if given:
         parts.append(staged(workspace, ["url"], ([link] for link in arguments if link in given)))
+    parts = parts or [staged(workspace, ["url" if links else "text"], [])]
     table = Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
+    if table.remarks.unread and not table.rows:
+        raise InputError(f"Nothing could be read. {table.remarks.notes[-1]}")
     note_rounded_ids(table)
     return table
 

@@ -15,6 +15,7 @@ from linktrail.tables.workspace import Workspace
 
 _LOOKS_LIKE_JSON = re.compile(r"""\s*(?:window\.[\w.]+\s*=\s*)?(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$))""")
 _SPACE = re.compile(r"\s*")
+NOT_JSON = "not JSON, or nested too deeply"
 _CHUNK = 20_000
 # In a document too long for one line, the keys that lead to its records.
 _HOLDERS = frozenset(
@@ -41,29 +42,35 @@ def is_json(source: Source) -> bool:
         return source.suffix in (".json", ".jsonl", ".ndjson") or bool(_LOOKS_LIKE_JSON.match(file.read(4096)))
 
 
-def read_records(source: Source, remarks: Remarks) -> Iterator[Any]:
+def is_in_lines(source: Source) -> bool:
+    """Whether each line is a record, as against one document."""
     with source.text() as file:
-        first = [line.strip() for line in islice(iter(lambda: file.readline(MAX_LINE), ""), 20) if line.strip()]
-    in_lines = any(line.startswith("{") and line.endswith(("}", "},")) for line in first[:2]) and not first[
-        0
-    ].startswith(("[", "window"))
-    if (in_lines and first[0] != "{") or (source.suffix in (".jsonl", ".ndjson") and first[:1] not in (["{"], ["["])):
-        yield from _lines(source, remarks)
-        return
-    with source.text() as file:
-        yield from _Document(file, source.name).records()
+        first = [line.strip() for line in islice(iter(lambda: file.readline(MAX_LINE), ""), 3) if line.strip()]
+    if not first or first[0] == "{" or first[0].startswith(("[", "window")) or len(first[0]) > MAX_LINE - 100:
+        return False
+    whole = any(line.startswith("{") and line.endswith(("}", "},")) for line in first[:2])
+    return whole or source.suffix in (".jsonl", ".ndjson")
 
 
-def _lines(source: Source, remarks: Remarks) -> Iterator[Any]:
-    unread = []
-    for number, line in enumerate(source.lines(), 1):
+def decoded(lines: Iterable[tuple[int, str]], unread: list[int]) -> Iterator[Any]:
+    """The records of numbered lines. The numbers of those that are not JSON go into `unread`."""
+    for number, line in lines:
         try:
             record = _DECODER.decode(line.rstrip(", \r\n"))
         except (ValueError, RecursionError):
             unread += [number] if line.strip() else []
             continue
         yield from record if isinstance(record, list) else [record]
-    remarks.skipped(source.name, unread, "not JSON, or nested too deeply")
+
+
+def read_records(source: Source, remarks: Remarks) -> Iterator[Any]:
+    if is_in_lines(source):
+        unread: list[int] = []
+        yield from decoded(enumerate(source.lines(), 1), unread)
+        remarks.skipped(source.name, unread, NOT_JSON)
+    else:
+        with source.text() as file:
+            yield from _Document(file, source.name).records()
 
 
 class _Document:
@@ -220,4 +227,4 @@ def record_parts(records: Iterable[Any], path: str | None, workspace: Workspace,
         check_width(list(keys), name)
         rows = ([text_of(record.get(key)) for key in keys] for record in chunk)
         parts += [staged(workspace, names.distinct(list(keys)), rows)] if keys else []
-    return parts or [staged(workspace, ["url"], [])]
+    return parts

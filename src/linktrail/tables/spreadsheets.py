@@ -84,7 +84,7 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]], dict[tuple[i
         ) from None
 
 
-def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, *, links: bool) -> Part:
+def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, chosen: str | None, *, links: bool) -> Part:
     """The first sheet with links. A linked cell gives its target: alone for `links`, else after its text."""
     sheets = [sheet for sheet in _sheets(source) if any(map(any, sheet[1]))]
     if not sheets:
@@ -94,9 +94,14 @@ def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, *, lin
         for sheet in sheets
         if sheet[2] or any("://" in cell or is_link(cell) for row in sheet[1][:1000] for cell in row)
     )
-    name, rows, targets = next(linking, sheets[0])
-    if len(sheets) > 1:
-        remarks.notes.append(f"{source.name}: read only the sheet {name!r}, of {len(sheets)}.")
+    if chosen and chosen.casefold() not in (sheet[0].casefold() for sheet in sheets):
+        raise InputError(
+            f"{source.name} has no sheet {chosen!r}. Its sheets are: {', '.join(sheet[0] for sheet in sheets)}."
+        )
+    named = (sheet for sheet in sheets if sheet[0].casefold() == (chosen or "").casefold())
+    name, rows, targets = next(named if chosen else linking, sheets[0])
+    if len(sheets) > 1 and not chosen:
+        remarks.notes.append(f"{source.name}: read only the sheet {name!r}, of {len(sheets)}. --sheet picks another.")
     for (row, column), target in targets.items():
         if row < len(rows) and column < len(rows[row]) and target not in (text := rows[row][column]):
             rows[row][column] = target if links or is_link(text) else f"{text} {target}"

@@ -133,6 +133,10 @@ class Table:
         """The cell of the first column with one of these usual names."""
         return next((self.cells[at] for at in names.best(self.columns, ranks)), None)
 
+    def all_usual(self, ranks: Sequence[frozenset[str]]) -> list[str]:
+        """All columns with these usual names, best first. Rows from different files fill different ones."""
+        return [self.cells[at] for rank in ranks for at in names.best(self.columns, [rank])]
+
     def listing(self, columns: Sequence[str] = ()) -> str:
         columns = columns or self.columns
         return ", ".join(column[:60] for column in columns[:40]) + (", …" if len(columns) > 40 else "")

@@ -7,6 +7,8 @@ from linktrail.trails.head import read_head
 from linktrail.trails.in_page import SMALL_PAGE, Page
 from linktrail.urls.parse import MAX_URL, Url, absolute, from_bytes
 
+CHALLENGE = "a test for browsers"
+
 
 class Headed(Protocol):
     status: int
@@ -20,10 +22,12 @@ def is_html(content_type: bytes, body: bytes) -> bool:
 
 def read_answer(url: Url, method: str, response: Headed, body: bytes, now: float, shortener: bool) -> Answer:
     status = response.status
-    if 300 <= status < 400:
-        location = response.header(b"location") if status in REDIRECT_STATUSES or status == 300 else None
+    if status in REDIRECT_STATUSES or (status == 300 and response.header(b"location")):
+        location = response.header(b"location")
         return Answer(now, method, status, "", "", from_bytes((location or b"")[: MAX_URL + 1]), "location")
     content_type = response.header(b"content-type") or b""
+    if status == 202 and response.header(b"x-amzn-waf-action"):
+        return Answer(now, method, status, detail=CHALLENGE)
     refresh = response.header(b"refresh")
     if status >= 400 or not (refresh or is_html(content_type, body)):
         return Answer(now, method, status)

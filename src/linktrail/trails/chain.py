@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from linktrail.model import Answer, Outcome
+from linktrail.model import BUSY_STATUSES, Answer, Outcome
 from linktrail.trails.cookies import Jar
 from linktrail.trails.walls import known_wall, named_behind
 from linktrail.urls.clean import is_short
@@ -28,7 +28,7 @@ class Ask(NamedTuple):
     cookies: tuple[bytes, ...] | None = ()  # None: the hop needs cookies, and the cache does not keep them
     private: bool = False  # credentials led here, so the answer is not to be kept
     afresh: bool = False
-    max_bytes: int | None = None
+    for_robots: bool = False
 
 
 class Step(NamedTuple):
@@ -137,7 +137,7 @@ def _refuses_head(answer: Answer, short: bool) -> bool:
     """Servers that do not know HEAD answer it with any error at all. A shortener's page must be read."""
     if answer.failure:
         return answer.failure == Outcome.BAD_RESPONSE
-    return answer.status not in (429, 503) and (answer.status >= 400 or (short and not answer.via))
+    return answer.status not in BUSY_STATUSES and (answer.status >= 400 or (short and not answer.via))
 
 
 def _onward(url: Url, answer: Answer) -> Url | None:

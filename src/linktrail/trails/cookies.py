@@ -13,6 +13,7 @@ from typing import NamedTuple
 from linktrail.model import Answer
 from linktrail.urls.parse import Url
 
+NO_COOKIES_LEFT = (b"",)  # for an answer that only ended cookies, since an empty list means "from the cache"
 _DOMAIN = re.compile(rb";\s*+domain\s*+=\s*+\.?([^;\s]++)", re.IGNORECASE)
 
 

@@ -1,9 +1,9 @@
 """Judging a walked chain: its outcome, its destination, and the row that tells of it."""
 
-import time
 from functools import lru_cache
 
-from linktrail.model import UNREACHABLE, Answer, Outcome, Resolved
+from linktrail.model import UNREACHABLE, Answer, Outcome, Resolved, timestamp
+from linktrail.trails.answers import CHALLENGE
 from linktrail.trails.chain import Step, Trail
 from linktrail.trails.shapes import is_home, looks_short
 from linktrail.trails.walls import known_wall, looks_like_wall, may_be_wall, named_behind, points_back
@@ -18,6 +18,11 @@ _MAY_BE_WALLED = frozenset(
 )
 
 
+@lru_cache(maxsize=1024)
+def _second(seconds: int) -> str:
+    return timestamp(seconds) if seconds else ""
+
+
 def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
     steps = trail.steps
     if not steps:
@@ -26,7 +31,7 @@ def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
     answers = [step.answer for step in steps if step.answer]
     outcome = trail.outcome or outcome_of(last)
     longurl, shared, destination = last.url, _shared(steps), last
-    if outcome is Outcome.OK and rules.is_challenge(answers[-1].title):
+    if outcome is Outcome.OK and (rules.is_challenge(answers[-1].title) or answers[-1].detail == CHALLENGE):
         outcome = Outcome.WALLED
     elif (
         (len(steps) > 1 or outcome is Outcome.WALLED)
@@ -55,7 +60,7 @@ def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
         "" if trail.beyond else destination.host.site,
         page.title,
         page.canonical and _canonical(page.canonical, last, rules),
-        timestamp(int(max([answer.checked_at for answer in answers], default=0))),
+        _second(int(max([answer.checked_at for answer in answers], default=0))),
     )
 
 
@@ -148,8 +153,3 @@ def describe(trail: Trail) -> str:
             note = str(answer.status) if answer.via in ("", "location") else f"{answer.status} {answer.via}"
         parts.append(f"{step.url.href} [{note}]")
     return " -> ".join([*parts, trail.beyond] if trail.beyond else parts)
-
-
-@lru_cache(maxsize=1024)
-def timestamp(seconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else ""

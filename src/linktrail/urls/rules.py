@@ -7,8 +7,8 @@ either with `.*` in place of the public suffix (`google.*`). `*` alone is every 
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,6 +83,7 @@ class SearchEngine:
     parameters: Sequence[str] = ()
     pattern: str = ""
     charset: str = ""
+    country_charsets: Mapping[str, str] = field(default_factory=dict)  # by the last label of the host
     assistant: bool = False
     sources: Sequence[str] = ()  # what an assistant puts in utm_source
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from linktrail.model import is_passing
 from linktrail.urls.clean import normal_escapes
 from linktrail.urls.parse import parse
 from linktrail.warc.index import REVISIT, Capture
@@ -18,7 +19,7 @@ def _key(url: str) -> str:
     """URLs are compared as parsed. wget also escapes some characters that we leave."""
     parsed = parse(url.strip("<>"))
     return normal_escapes(
-        (parsed.requested if parsed else url).replace("|", "%7C").replace("[", "%5B").replace("]", "%5D")
+        (parsed.origin + parsed.target if parsed else url).replace("|", "%7C").replace("[", "%5B").replace("]", "%5D")
     )
 
 
@@ -38,11 +39,10 @@ class Holdings:
     def had(self, url: str) -> Capture | None:
         """The newest capture that makes fetching this URL needless."""
         for capture in self.of(url):
-            passing = capture.status in (408, 429) or capture.status >= 500
             whole_enough = not capture.truncated or (
                 capture.truncated == "length" and (capture.size or 0) >= self._max_size
             )
-            if whole_enough and not passing:
+            if whole_enough and not is_passing(capture.status) and not capture.challenge:
                 return capture
         return None
 

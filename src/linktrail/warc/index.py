@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linktrail.files import whole_file
-from linktrail.warc.records import COOKIE_HOSTS, ONWARD
+from linktrail.warc.records import CHALLENGE, COOKIE_HOSTS, ONWARD
 
 REVISIT = "warc/revisit"
+_OURS = ("onward", "cookie_hosts", "truncated", "challenge")
 _WGET_HEADER = " CDX a b a m s k r M V g u"
 _PLAIN_URL = re.compile(r"https?://(?:www\d*\.)?+((?:[a-z0-9-]++\.)++[a-z]++)((?:/[\w-][\w.-]*+)*+)/?", re.ASCII)
 _STATUS = re.compile(rb"\S+\s+(\d{3})")
@@ -30,6 +31,7 @@ class Capture(NamedTuple):
     truncated: str = ""
     size: int | None = None  # of the body; an index has it only for one that was cut
     record_id: str = ""  # only wget's index has it
+    challenge: str = ""  # set if a test for browsers came in place of the page
 
     @property
     def date(self) -> str:
@@ -53,6 +55,7 @@ def capture_of(fields: Mapping[str, str], head: bytes, filename: str, offset: in
         fields.get("WARC-Truncated", ""),
         None if revisit else int(fields["Content-Length"]) - len(head),
         fields["WARC-Record-ID"],
+        fields.get(CHALLENGE, ""),
     )
 
 
@@ -73,7 +76,7 @@ def cdxj_line(capture: Capture) -> bytes:
         name: str(getattr(capture, name))
         for name in ("url", "mime", "status", "digest", "length", "offset", "filename")
     }
-    facts |= {name: getattr(capture, name) for name in ("onward", "cookie_hosts", "truncated")}
+    facts |= {name: getattr(capture, name) for name in _OURS}
     facts["size"] = str(capture.size) if capture.truncated else ""
     filled = {name: value for name, value in facts.items() if value}
     return f"{sort_key(capture.url)} {capture.timestamp} {json.dumps(filled)}\n".encode()
@@ -126,7 +129,7 @@ def read_index(path: Path) -> Iterator[Capture]:
 def _from_cdxj(line: str) -> Capture:
     _, timestamp, text = line.split(" ", 2)
     facts = json.loads(text)
-    texts = {name: str(facts.get(name, "")) for name in ("mime", "digest", "onward", "cookie_hosts", "truncated")}
+    texts = {name: str(facts.get(name, "")) for name in ("mime", "digest", *_OURS)}
     numbers = {name: int(facts[name]) for name in ("status", "offset", "length", "size") if name in facts}
     return Capture(timestamp, str(facts["url"]), filename=str(facts["filename"]), **texts, **numbers)  # type: ignore[arg-type]
 

@@ -2,9 +2,12 @@
 
 import os
 import re
+import shutil
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +20,7 @@ OPEN = ".open"
 _STAMP = r"-\d{14}-\d{5,}"
 
 
-def try_lock(file: IO[bytes]) -> bool:
+def try_lock(file: IO[bytes], *, if_no_locks: bool = False) -> bool:
     """Take a file for as long as it stays open. The system lets go if we are killed."""
     try:
         if sys.platform == "win32":
@@ -34,6 +37,8 @@ def try_lock(file: IO[bytes]) -> bool:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
+    except OSError:  # some network storage has no locks, and then nobody can tell whether a file is still being written
+        return if_no_locks
     return True
 
 
@@ -43,10 +48,11 @@ def seal(file: IO[bytes], path: Path, keep: bool) -> None:
     if sys.platform == "win32":
         file.close()  # there an open file cannot be renamed
     with file, suppress(FileNotFoundError):
-        if keep:
-            path.rename(path.with_suffix(""))
-        else:
-            path.unlink()
+        for tries_left in reversed(range(20)):
+            with suppress(*[PermissionError] * bool(tries_left)):  # on Windows, a virus scanner may be looking at it
+                path.rename(path.with_suffix("")) if keep else path.unlink()
+                return
+            time.sleep(0.1)
 
 
 class Prefix:
@@ -62,7 +68,7 @@ class Prefix:
             ) from None
 
     def _matching(self, pattern: str) -> list[Path]:
-        names = re.compile(re.escape(self.name) + pattern)
+        names = re.compile(re.escape(self.name) + pattern, re.IGNORECASE if sys.platform in ("win32", "darwin") else 0)
         return sorted(path for path in self.folder.iterdir() if names.fullmatch(path.name))
 
     def warcs(self) -> list[Path]:
@@ -79,7 +85,8 @@ class Prefix:
         for path in self._matching(rf"{_STAMP}\.warc\.gz\{OPEN}"):
             with suppress(FileNotFoundError), path.open("r+b") as file:
                 if try_lock(file) and path.exists():  # its writer may have finished in the meantime
-                    end = _index(file, path.with_suffix(""), wget_too)
+                    keep_copy = partial(shutil.copyfile, path, path.with_suffix(".damaged"))
+                    end = _index(file, path.with_suffix(""), wget_too, keep_copy)
                     file.truncate(end)
                     seal(file, path, keep=end > 0)
                     mended += 1
@@ -90,11 +97,11 @@ class Prefix:
         return mended
 
 
-def _index(file: IO[bytes], warc: Path, wget_too: bool) -> int:
-    """Index the whole captures of a file, and give the end of the last."""
+def _index(file: IO[bytes], warc: Path, wget_too: bool, damaged: Callable[[], object] = lambda: None) -> int:
+    """Index the whole captures of a file, and give the end of the last. Sound ones may lie beyond any damage."""
     captures = [
         capture_of(fields, head, warc.name, offset, length)
-        for fields, head, offset, length in scan(file)
+        for fields, head, offset, length in scan(file, damaged)
         if fields.get("WARC-Type") in ("response", "revisit")
     ]
     if not captures:

@@ -8,27 +8,21 @@ import base64
 import hashlib
 import io
 import re
-import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO
 
 from isal import isal_zlib
 
-from linktrail.settings import SECRET_HEADERS
+from linktrail.settings import is_secret
 
 CHUNK = 1 << 20
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 # Fields of our own, which let an index be made again from the file alone.
-ONWARD, COOKIE_HOSTS = "Linktrail-Onward", "Linktrail-Cookie-Hosts"
+ONWARD, COOKIE_HOSTS, CHALLENGE = "Linktrail-Onward", "Linktrail-Cookie-Hosts", "Linktrail-Challenge"
 Fields = dict[str, str]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _HEADER_LINE = re.compile(rb"[!-9;-~]++[ \t]*+:")
-_SECRET_LINE = re.compile(rf"^({'|'.join(SECRET_HEADERS)}):[^\r\n]*".encode(), re.IGNORECASE | re.MULTILINE)
-
-
-def warc_date(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def new_fields(kind: str, date: str, content_type: str) -> Fields:
@@ -65,7 +59,9 @@ def stored_head(head: bytes, size: int, status: int) -> bytes:
 
 
 def without_secrets(request: bytes) -> bytes:
-    return _SECRET_LINE.sub(rb"\1: (left out)", request)
+    first, *lines = request.split(b"\r\n")
+    left = (line.partition(b":")[0] + b": (left out)" if is_secret(line.decode("latin-1")) else line for line in lines)
+    return b"\r\n".join([re.sub(rb"(?<=://)[^/@ ]*@", b"", first, count=1), *left])
 
 
 def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None) -> Iterator[bytes]:
@@ -79,7 +75,7 @@ def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None
     yield packer.compress(b"\r\n\r\n") + packer.flush()
 
 
-def scan(file: IO[bytes]) -> Iterator[tuple[Fields, bytes, int, int]]:
+def scan(file: IO[bytes], damaged: Callable[[], object] = lambda: None) -> Iterator[tuple[Fields, bytes, int, int]]:
     """The fields, HTTP head, offset and length of each record, up to the first that is cut or damaged."""
     offset, data = 0, b""
     while data := data or file.read(1 << 16):
@@ -92,6 +88,7 @@ def scan(file: IO[bytes]) -> Iterator[tuple[Fields, bytes, int, int]]:
                 start += plain[: CHUNK - len(start)]
                 data = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
         except isal_zlib.error:  # type: ignore[misc]
+            damaged()
             return
         header, head, _ = (start + b"\r\n\r\n" * 2).split(b"\r\n\r\n", 2)
         lines = header.decode(errors="replace").split("\r\n")[1:]

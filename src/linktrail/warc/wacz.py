@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from linktrail.files import whole_path
+from linktrail.model import timestamp
 from linktrail.settings import VERSION
 from linktrail.warc.index import index_path, read_index
 from linktrail.warc.prefix import Prefix
-from linktrail.warc.records import CHUNK, warc_date
+from linktrail.warc.records import CHUNK
 
 
 def _content(path: Path) -> Iterator[bytes]:
@@ -54,18 +55,28 @@ def _target(prefix: Prefix, warcs: list[Path]) -> Path:
     return path.with_stem(f"{prefix.name}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}")
 
 
+def _old_titles(path: Path) -> dict[str, str]:
+    """Pages that this run did not fetch keep the titles that they had."""
+    try:
+        with zipfile.ZipFile(path) as old, old.open("pages/pages.jsonl") as lines:
+            return {page["url"]: page["title"] for page in map(json.loads, lines) if "url" in page}
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return {}
+
+
 def pack(prefix: Prefix, titles: Mapping[str, str]) -> Path | None:
     """Write the package, if there is anything to put in it. `titles` are those of the pages, by URL."""
     if not (warcs := [warc for warc in prefix.warcs() if index_path(warc).exists()]):
         return None
     indexes, target = [index_path(warc) for warc in warcs], _target(prefix, warcs)
+    titles = {**_old_titles(target), **titles}
     with whole_path(target) as draft, zipfile.ZipFile(draft, "w") as package:
         resources = [_add(package, f"archive/{warc.name}", _content(warc)) for warc in warcs]
         lines = heapq.merge(*(index.read_bytes().splitlines(keepends=True) for index in indexes))
         resources.append(_add(package, "indexes/index.cdxj", lines))
         resources.append(_add(package, "pages/pages.jsonl", _pages(indexes, titles)))
         about = {"profile": "data-package", "wacz_version": "1.1.1", "title": prefix.name, "resources": resources}
-        about |= {"created": warc_date(time.time()), "software": f"linktrail {VERSION}"}
+        about |= {"created": timestamp(time.time()), "software": f"linktrail {VERSION}"}
         entry = _add(package, "datapackage.json", [json.dumps(about, indent=1).encode()])
         _add(package, "datapackage-digest.json", [json.dumps({"path": entry["path"], "hash": entry["hash"]}).encode()])
     return target

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from linktrail.model import timestamp
 from linktrail.warc import records
 from linktrail.warc.index import Capture, capture_of, write_indexes
 from linktrail.warc.prefix import OPEN, Prefix, seal, try_lock
@@ -24,6 +25,7 @@ class Exchange(NamedTuple):
     cut: str
     onward: str
     cookie_hosts: str
+    challenge: bool
 
 
 class _OpenFile:
@@ -35,7 +37,9 @@ class _OpenFile:
             self._draft = self.path.with_name(self.path.name + OPEN)
             with suppress(FileExistsError):
                 self._file = self._draft.open("xb", buffering=0)
-                if not (try_lock(self._file) and self._draft.exists()):  # another run took it for a crash's remains
+                if not (
+                    try_lock(self._file, if_no_locks=True) and self._draft.exists()
+                ):  # another run took it for a crash's remains
                     self._file.close()
                 elif self.path.exists():
                     seal(self._file, self._draft, keep=False)
@@ -91,7 +95,7 @@ class WarcWriter:
 
     def write(self, exchange: Exchange, earlier: Iterable[Capture]) -> Capture:
         """Write a request and its response, as a revisit if one of the `earlier` captures has the same payload."""
-        date, size = records.warc_date(exchange.at), exchange.body.seek(0, io.SEEK_END)
+        date, size = timestamp(exchange.at), exchange.body.seek(0, io.SEEK_END)
         file, payload = self._file(date), records.digest(b"", exchange.body)
         alike = (each for each in earlier if each[3:5] == (exchange.status, payload) and not each.truncated)
         original = None if exchange.cut or exchange.onward else next(alike, None)
@@ -103,6 +107,7 @@ class WarcWriter:
         fields = records.new_fields("revisit" if original else "response", date, "application/http; msgtype=response")
         fields |= {**common, "WARC-Payload-Digest": payload, "WARC-Truncated": exchange.cut}
         fields |= {records.ONWARD: exchange.onward, records.COOKIE_HOSTS: exchange.cookie_hosts}
+        fields[records.CHALLENGE] = "yes" * exchange.challenge
         if original:
             fields["WARC-Profile"] = records.REVISIT_PROFILE
             fields |= {"WARC-Refers-To-Target-URI": original.url, "WARC-Refers-To-Date": original.date}
@@ -116,6 +121,12 @@ class WarcWriter:
         if file.size >= self._max_size:
             self.close()
         return capture._replace(size=size)
+
+    def discard(self) -> None:
+        """Drop the file that is being written."""
+        if self._open:
+            self._open.captures.clear()
+        self.close()
 
     def close(self) -> None:
         file, self._open = self._open, None

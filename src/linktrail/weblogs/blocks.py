@@ -40,6 +40,8 @@ def blocks(source: Source, log_format: str | None) -> Iterator[Block]:
         raise InputError(
             f"{source.name} was saved again as UTF-16, which spoils the bytes of searches. Use the server's own file."
         )
+    if b"\r" in start.rstrip() and b"\n" not in start:
+        raise InputError(f"The lines of {source.name} end in a bare carriage return. Use the server's own file.")
     form: Format = from_log_format(log_format, source.name) if log_format else recognise(start, source.name)
     with source.open() as file:
 

@@ -99,7 +99,7 @@ class Referrers:
         target = b"%b?%b" % (path, query) if query else path
         for engine in engines:
             if self._fits(engine.pattern, path):
-                return Referrer(site, target, self._from_engine(engine, path, query, fragment))
+                return Referrer(site, target, self._from_engine(engine, site, path, query, fragment))
         if (
             site
             and query
@@ -111,12 +111,13 @@ class Referrers:
             return Referrer(site, target, Arrival(site, "unlisted", *found) if found[0] else None)
         return Referrer(site, target)
 
-    def _from_engine(self, engine: SearchEngine, path: bytes, query: bytes, fragment: bytes) -> Arrival:
+    def _from_engine(self, engine: SearchEngine, site: str, path: bytes, query: bytes, fragment: bytes) -> Arrival:
         given = _parameters(fragment + b"&" + query)  # a search made on the results page stands in the fragment
         for name in _NESTING_PARAMETERS:
             if name in given:
                 given = _parameters(unquote_to_bytes(given[name]).partition(b"?")[2]) | given
-        found = self._found(given, engine.parameters, engine.charset, typed_urls=path != b"/url")
+        usual = engine.country_charsets.get(site.rpartition(".")[2], engine.charset)
+        found = self._found(given, engine.parameters, usual, typed_urls=path != b"/url")
         return Arrival(engine.name, "assistant" if engine.assistant else "engine", *found)
 
     def _found(self, given: dict[bytes, bytes], names: Sequence[str], usual: str, typed_urls: bool) -> tuple[str, str]:
