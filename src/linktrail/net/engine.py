@@ -52,6 +52,7 @@ class Engine:
         self._down: set[Origin] = set()
         self._address_turns: dict[str, float] = {}
         self._line: deque[Site] = deque()
+        self._freed: list[Site] = []  # once for each request that has just ended
         self._timers: list[tuple[float, int, Callable[[], None]]] = []
         self._serial = itertools.count()
         self._ended: list[tuple[Request, Response]] = []
@@ -81,6 +82,13 @@ class Engine:
             self._tend_down(now)
         if now >= self._tidy_at:
             self._tidy(now)
+        for site in self._freed:
+            if site.queue and not site.called:
+                site.called = True
+                self._serve(site)
+            elif site.queue and not site.address_turn:
+                self._start_next(site)  # and it keeps its place in the line
+        self._freed.clear()
         while self._line and self._client.free_slots:
             self._serve(self._line.popleft())
         if self._timers:
@@ -117,24 +125,29 @@ class Engine:
             self._enqueue(request, origin)
 
     def _serve(self, site: Site) -> None:
-        """Give a site its turn: start one request, if its pace allows."""
+        """Give a site its turn in the line, and say when it gets the next."""
+        wait_until = self._start_next(site)
+        if wait_until:
+            self._at(wait_until, partial(self._line.appendleft, site))
+        elif not site.queue or site.active >= site.pace.limits.connections:
+            site.called = False
+        else:
+            self._line.append(site)
+
+    def _start_next(self, site: Site) -> float:
+        """Start one of a site's requests, if there is room. If only its pace forbids it, say until when."""
         now, pace, queue = clock(), site.pace, site.queue
         while queue and not self._is_ready(*queue[0], now):
             queue.popleft()
         if not queue or site.active >= pace.limits.connections:
-            site.called = False
-            return
+            return 0
         request, origin = queue[0]
         turn = pace.turn if pace.turn > now or site.address_rate == math.inf else self._address_turn(site, origin, now)
         if turn > now:
-            self._at(turn, partial(self._line.appendleft, site))
-            return
+            return turn
         queue.popleft()
         self._start(request, origin, now)
-        if queue and site.active < pace.limits.connections:
-            self._line.append(site)
-        else:
-            site.called = False
+        return 0
 
     def _is_ready(self, request: Request, origin: Origin, now: float) -> bool:
         """Whether a request needs only its turn. If not, it is answered or held here."""
@@ -213,9 +226,7 @@ class Engine:
         elif response.status:
             site.pace.answered(response.status, request.sent_at, now)
         self._failed_or_done(request, origin, response, now)
-        if site.queue and not site.called:
-            site.called = True
-            self._line.appendleft(site)
+        self._freed.append(site)
         if origin.held and not origin.health.down and (origin.health.proven or not origin.active):
             self._release(origin)
 
