@@ -4,10 +4,11 @@ import re
 
 from linktrail.errors import InputError
 from linktrail.tables import names
-from linktrail.tables.table import Table
+from linktrail.tables.table import SAMPLE_ROWS, Table
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
 _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]")
+_ID_NAME = re.compile(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$")
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 
@@ -31,8 +32,10 @@ def author_sql(table: Table, *, by_name: bool = False) -> str:
 
 
 def note_rounded_ids(table: Table) -> None:
-    for cell, name in zip(table.cells, table.columns, strict=True):
-        values = table.sample(cell) if re.search(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$", name) else []
+    ids = {cell: name for cell, name in zip(table.cells, table.columns, strict=True) if _ID_NAME.search(name)}
+    rows = table.workspace.rows(f"SELECT {', '.join(ids)} FROM {table.relation} LIMIT {SAMPLE_ROWS}") if ids else []
+    for at, name in enumerate(ids.values()):
+        values = [row[at] for row in rows if row[at]]
         padded = [value for value in values if re.fullmatch(r"\d{15}0{3,}", value)]
         if rounded := [*filter(is_rounded, values), *(padded if 2 * len(padded) > len(values) else [])]:
             table.remarks.notes.append(

@@ -33,11 +33,12 @@ def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = Fals
     A parallel reading must guess where rows start, and refuses some sound files, so it is for files that
     it has been tried on. It also fails on a buffer that is not several times the longest line.
     """
+    line = MAX_LINE // 8 if parallel else MAX_LINE  # small buffers share the work out better
     columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(width))
     return (
         f"read_csv({path_sql(path)}, columns = {{{columns}}}, header = {header}, delim = {literal(separator)},"
         """ quote = '"', escape = '"', auto_detect = false, strict_mode = true, hive_partitioning = false,"""
-        f" compression = 'none', max_line_size = {MAX_LINE}, buffer_size = {4 * MAX_LINE}, parallel = {parallel})"
+        f" compression = 'none', max_line_size = {line}, buffer_size = {4 * line}, parallel = {parallel})"
     )
 
 
