@@ -184,7 +184,7 @@ def test_a_second_run_does_not_touch_a_file_that_is_being_written(run):
 
 
 def test_a_full_disk_stops_the_run_with_every_finished_record_readable(run):
-    import resource
+    resource = pytest.importorskip("resource")
 
     run.serve({"http://paper.org/*": noise})
     links = [f"http://paper.org/{n}" for n in range(20)]

@@ -199,7 +199,7 @@ print(ThreadPoolExecutor().submit(linktrail.expand, "bit.ly/a", **options).resul
 
 
 def test_few_descriptors_give_no_false_failures(run):
-    import resource
+    resource = pytest.importorskip("resource")
 
     web = run.serve({f"http://site{n}.org/": PAGE for n in range(600)})
     result = run.resolve(

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
-from functools import wraps
+from functools import cache, wraps
 from os import PathLike
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -324,9 +324,12 @@ def keywords(settings: Callable[P, S]) -> Callable[[Callable[[T, S], R]], Callab
     def decorate(function: Callable[[T, S], R]) -> Callable[Concatenate[T, P], R]:
         @wraps(function)
         def call(*args: Any, **options: Any) -> R:
+            if len(args) == 1 and not options:  # as in a loop over a million links
+                return function(args[0], defaults())
             given = signature.bind(*args, **options).arguments
             return function(given.pop(subject.name), settings(**given))  # type: ignore[call-arg]
 
+        defaults: Callable[[], S] = cache(settings)
         subject = next(iter(inspect.signature(function).parameters.values()))
         signature = inspect.signature(function).replace(
             parameters=[subject, *inspect.signature(settings).parameters.values()]

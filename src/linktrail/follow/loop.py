@@ -1,7 +1,6 @@
 """Driving many chains at once, so that each hop is asked once however many of them pass through it."""
 
 import itertools
-import math
 import signal
 import threading
 import time
@@ -18,7 +17,8 @@ from linktrail.trails.robots import MAX_ROBOTS
 
 Chain = Generator[Ask, Answer, None]
 _ADMIT = 250  # chains started between two polls
-_MOST_WAITING = 100_000  # hops; a chain that waits costs over a kilobyte
+_MOST_WAITING = 40_000  # hops; a chain that waits costs two kilobytes
+_STRETCHES = 256
 _TICK = 0.25
 
 
@@ -67,12 +67,17 @@ class Direct:
 
 
 def interleaved(links: Collection[str]) -> Iterator[str]:
-    """The links, with each host's spread evenly among the others' if they are too many to be started at once."""
+    """The links, taken from all over the list in turn if they are too many to start at once: it may be sorted."""
     if len(links) <= _MOST_WAITING:
         return iter(links)
     listed = list(links)
-    stride = next(step for step in itertools.count(len(listed) // 4096 + 1) if math.gcd(step, len(listed)) == 1)
-    return (listed[at * stride % len(listed)] for at in range(len(listed)))
+    length = -(-len(listed) // _STRETCHES)
+    runs = (
+        listed[start + at : start + min(at + _ADMIT // 10, length)]
+        for at in range(0, length, _ADMIT // 10)
+        for start in range(0, len(listed), length)
+    )
+    return itertools.chain.from_iterable(runs)
 
 
 class HopLoop:

@@ -11,7 +11,7 @@ from linktrail.tables import names
 from linktrail.tables.table import Table
 from linktrail.tables.writing import Output, Sheet
 
-_KEPT_BYTES = 128 << 20
+_KEPT_BYTES = 64 << 20
 _OUTCOMES = list(Outcome)
 _CODES = {outcome: bytes([code]) for code, outcome in enumerate(Outcome)}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _FORMULA = r"(?s)^[\t\r\n ]*(?:=|[-+@](?:.*?[A-Za-z0-9_.]\(|[^|]*\|(?:'|.*![A-Za-z0-9_'])))"
 _FORMULA_STARTS = "=+-@\t\r\n "
 _is_formula = re.compile(_FORMULA).match
-_FORMULA_AFTER = {separator: re.compile(f"{separator}[-=+@\t ]").search for separator in ",\t"}
+_FORMULA_AFTER = {separator: re.compile(f"{separator}[\t ]*+[-=+@]").search for separator in ",\t"}
 
 
 def literal(text: str) -> str:
