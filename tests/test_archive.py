@@ -279,6 +279,7 @@ def test_a_crawl_keeps_to_its_sites_and_goes_on_from_what_it_has(run):
     new |= {"https://cdn.org/2.png", "https://www.paper.org/j.js", "https://www.paper.org/x/b"}
     assert sorted(pages_asked(web)) == sorted(new) == sorted(row["url"] for row in rows if row["outcome"] == "ok")
     with zipfile.ZipFile(run.folder / "out/web.wacz") as package:
+        assert all(each.extract_version < zipfile.ZIP64_VERSION for each in package.infolist())
         listed = {each["path"]: each["bytes"] for each in json.loads(package.read("datapackage.json"))["resources"]}
         assert listed == {each.filename: each.file_size for each in package.infolist() if "/" in each.filename}
         assert len(package.read("indexes/index.cdxj").splitlines()) == len(stored(run)) == 11

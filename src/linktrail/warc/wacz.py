@@ -32,9 +32,15 @@ def _pages(indexes: Iterable[Path], titles: Mapping[str, str]) -> Iterator[bytes
                 yield f"{json.dumps({'id': f'{capture.filename}:{capture.offset}', **page})}\n".encode()
 
 
-def _add(package: zipfile.ZipFile, path: str, content: Iterable[bytes]) -> dict[str, Any]:
+def _add(package: zipfile.ZipFile, path: str, content: Iterable[bytes], expected: int = 0) -> dict[str, Any]:
+    """`expected` is about the size. ZIP64 is used only where that needs it.
+
+    ReplayWeb.page finds nothing in a small entry that is forced to have it.
+    """
+    info = zipfile.ZipInfo(path, time.gmtime()[:6])
+    info.file_size = expected
     sha256, size = hashlib.sha256(), 0
-    with package.open(zipfile.ZipInfo(path, time.gmtime()[:6]), "w", force_zip64=path.startswith("archive/")) as entry:
+    with package.open(info, "w") as entry:
         for chunk in content:  # stored, not deflated, so that a reader can seek to a record
             sha256.update(chunk)
             size += entry.write(chunk)
@@ -71,10 +77,11 @@ def pack(prefix: Prefix, titles: Mapping[str, str]) -> Path | None:
     indexes, target = [index_path(warc) for warc in warcs], _target(prefix, warcs)
     titles = {**_old_titles(target), **titles}
     with whole_path(target) as draft, zipfile.ZipFile(draft, "w") as package:
-        resources = [_add(package, f"archive/{warc.name}", _content(warc)) for warc in warcs]
+        resources = [_add(package, f"archive/{warc.name}", _content(warc), warc.stat().st_size) for warc in warcs]
+        indexed = sum(index.stat().st_size for index in indexes)
         lines = heapq.merge(*(index.read_bytes().splitlines(keepends=True) for index in indexes))
-        resources.append(_add(package, "indexes/index.cdxj", lines))
-        resources.append(_add(package, "pages/pages.jsonl", _pages(indexes, titles)))
+        resources.append(_add(package, "indexes/index.cdxj", lines, indexed))
+        resources.append(_add(package, "pages/pages.jsonl", _pages(indexes, titles), indexed))
         about = {"profile": "data-package", "wacz_version": "1.1.1", "title": prefix.name, "resources": resources}
         about |= {"created": timestamp(time.time()), "software": f"linktrail {VERSION}"}
         entry = _add(package, "datapackage.json", [json.dumps(about, indent=1).encode()])
