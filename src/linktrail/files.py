@@ -187,6 +187,13 @@ class ZipMember(Source):
         return io.BufferedReader(Expanding(self.name, stream, size, (zipfile.BadZipFile,)), BLOCK)
 
 
+def make_folder(folder: Path, flag: str) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {folder} cannot be made: {error.strerror}. Give another with {flag}.") from None
+
+
 def check_not_input(path: Path, inputs: Sequence[str]) -> None:
     for name in expand(inputs) if path.is_file() else ():
         with suppress(OSError):

@@ -36,10 +36,11 @@ def in_order(make: Callable[[], Callable[[T], R]], tasks: Iterable[T], workers: 
 
     They are spawned, on every system, which runs the main module again. So only the command asks for workers.
     """
+    work = make()  # here in any case, so that a fault in the options is raised by this process and not by a worker
     rest = iter(tasks)
     first = list(islice(rest, worth_it if workers > 1 else 0))
     if workers < 2 or len(first) < worth_it:
-        yield from map(make(), chain(first, rest))
+        yield from map(work, chain(first, rest))
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor

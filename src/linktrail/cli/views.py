@@ -47,11 +47,12 @@ def report(arguments: Sequence[str], settings: ReportSettings, read: PostSetting
     \b
     linktrail report tweets.csv -o report
     """
-    from linktrail.jobs.report import FILES, Report, check_folder
+    from linktrail.files import make_folder
+    from linktrail.jobs.report import FILES, Report
 
     if not settings.output:
         raise click.UsageError("Name the folder to write with -o, such as -o report.")
-    check_folder(folder := Path(settings.output))
+    make_folder(folder := Path(settings.output), "-o")
     with _resolved(arguments, read, resolving, [folder / name for name in FILES]) as posts:
         name = ", ".join(Path(each).name for each in arguments[:3]) + (", …" if len(arguments) > 3 else "")
         finish(Report(posts, settings, folder).write(name.strip("-") or "stdin", as_flags(settings, read, resolving)))

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from linktrail.demo import sample, web
-from linktrail.jobs.report import Report, check_folder
+from linktrail.files import make_folder
+from linktrail.jobs.report import Report
 from linktrail.jobs.resolved_posts import resolve_posts
 from linktrail.jobs.top import top_table
 from linktrail.model import Summary, Watcher
@@ -17,7 +18,7 @@ RULES = [Path(__file__).with_name("rules.toml")]
 
 
 def run_demo(folder: Path, tell: Callable[[Summary], None], watcher: Watcher) -> None:
-    check_folder(folder)
+    make_folder(folder, "-o")
     rows, pages = sample.make_sample()
     with Workspace() as workspace, web.serving(pages) as proxy:
         table = Table(workspace, "The sample", [staged(workspace, sample.COLUMNS, rows)], Remarks())

@@ -51,7 +51,6 @@ class _Cleaner:
 def clean_table(table: Table, column: str | None, settings: SiteSettings, output: Output) -> Summary:
     link, outlets = destination_sql(table, column), Outlets(settings.match, load_rules(settings.rules), table.workspace)
     make = partial(_Cleaner, settings, outlets, output.dialect)
-    make()  # so that a fault in the options is named here, and not in a worker
     ours = names.distinct([*Cleaned._fields, *outlets.columns])
     counts = Counter(dict.fromkeys((_CLEANED, _NO_URL, _LEFT_OUT), 0))
     output.check_room(0 if settings.site or settings.exclude_site else table.rows)

@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from linktrail.errors import InputError
 from linktrail.files import whole_file
 from linktrail.jobs.resolved_posts import STATES, ResolvedPosts
 from linktrail.jobs.top import COUNTED, TYPES, Shares
@@ -33,13 +32,6 @@ _AGES = {
     "2 to 5 years": 1827,
     "5 to 10 years": 3653,
 }
-
-
-def check_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"The folder {folder} cannot be made: {error.strerror}. Give another with -o.") from None
 
 
 def _listed(texts: Iterable[str]) -> str:

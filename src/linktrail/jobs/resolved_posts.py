@@ -27,9 +27,8 @@ class ResolvedPosts(NamedTuple):
     @property
     def link(self) -> str:
         """The link as it was shared."""
-        own = [cell for cell in self.table.cells if cell not in map(self.table.find, ("longurl", "clean_url"))]
-        usual = (self.table.cells[at] for rank in names.LINK for at in names.best(self.table.columns, [rank]))
-        return next((cell for cell in usual if cell in own), self.cell("longurl"))
+        ours = (self.table.find("longurl"), self.table.find("clean_url"))
+        return next((cell for cell in self.table.all_usual(names.LINK) if cell not in ours), self.cell("longurl"))
 
     @property
     def state(self) -> str:

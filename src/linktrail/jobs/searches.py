@@ -110,7 +110,6 @@ def read_logs(
     workers: int = 1,
     spool: IO[bytes] | None = None,
 ) -> Reading:
-    BlockCounter(settings)  # so that a fault in the options is named here, and not in a worker
     files = [each for name in expand(logs) for each in _logs_in(name)]
     sources = [Source.named(name, workspace.scratch) for name in files]
     tasks = chain.from_iterable(blocks(source, settings.log_format) for source in sources)

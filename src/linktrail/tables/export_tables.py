@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -35,21 +36,25 @@ def _row(post: Post) -> tuple[str, ...]:
     return links_cell(links), identity, user, created_at, "true" if repost else "false", text
 
 
-def _rows(reader: Reader, records: Iterable[Any], others: list[None]) -> Iterator[tuple[str, ...]]:
-    """The rows of an export's records. `others` grows by one for each that holds no post."""
+@dataclass
+class _Missed:
+    unread: list[int] = field(default_factory=list)  # the numbers of lines that are not JSON
+    others: int = 0  # records that hold no post
+
+
+def _rows(reader: Reader, records: Iterable[Any], missed: _Missed) -> Iterator[tuple[str, ...]]:
     for record in opened(records, keep=reader_for):
         found = [post for post in reader(record) if post.id or post.text] if isinstance(record, dict) else []
         if not found and (other := reader_for(record)):  # a file may mix two kinds
             found = list(other(record))
-        others += [] if found else [None]
+        missed.others += not found
         yield from map(_row, found)
 
 
-def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], list[int], list[None]]]:
-    def read(lines: Lines) -> tuple[list[tuple[str, ...]], list[int], list[None]]:
-        unread: list[int] = []
-        others: list[None] = []
-        return list(_rows(reader, decoded(lines, unread), others)), unread, others
+def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], _Missed]]:
+    def read(lines: Lines) -> tuple[list[tuple[str, ...]], _Missed]:
+        missed = _Missed()
+        return list(_rows(reader, decoded(lines, missed.unread), missed)), missed
 
     return read
 
@@ -69,21 +74,20 @@ def json_export(source: Source, workspace: Workspace, remarks: Remarks) -> Part 
     start = islice(opened(read_records(source, Remarks()), keep=reader_for), _LOOKED_AT)
     if not (reader := next(filter(None, map(reader_for, start)), None)):
         return None
-    unread: list[int] = []
-    others: list[None] = []
+    missed = _Missed()
 
     def from_lines() -> Iterator[tuple[str, ...]]:
         make = partial(_line_reader, reader)
-        for rows, bad, passed in in_order(make, _tasks(source), cores(), _WORTH_WORKERS):
-            unread.extend(bad)
-            others.extend(passed)
+        for rows, more in in_order(make, _tasks(source), cores(), _WORTH_WORKERS):
+            missed.unread += more.unread
+            missed.others += more.others
             yield from rows
 
-    rows = from_lines() if is_in_lines(source) else _rows(reader, read_records(source, remarks), others)
+    rows = from_lines() if is_in_lines(source) else _rows(reader, read_records(source, remarks), missed)
     part = staged(workspace, _COLUMNS, rows)
-    remarks.skipped(source.name, unread, NOT_JSON)
-    if others:
-        remarks.notes.append(f"{source.name}: passed over {len(others):,} of its records, which are not posts.")
+    remarks.skipped(source.name, missed.unread, NOT_JSON)
+    if missed.others:
+        remarks.notes.append(f"{source.name}: passed over {missed.others:,} of its records, which are not posts.")
     return part
 
 

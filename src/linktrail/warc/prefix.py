@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from linktrail.errors import InputError
+from linktrail.files import make_folder
 from linktrail.settings import StrPath
 from linktrail.warc.index import capture_of, index_path, write_indexes
 from linktrail.warc.records import scan
@@ -60,12 +60,7 @@ class Prefix:
         path = Path(given).expanduser()
         path = path / "web" if os.fspath(given).endswith(("/", os.sep)) or path.name in ("", "..") else path
         self.folder, self.name = path.parent, re.sub(r"\.warc(\.gz)?$", "", path.name)
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"The folder {self.folder} cannot be made: {error.strerror}. Give another --warc-file."
-            ) from None
+        make_folder(self.folder, "--warc-file")
 
     def _matching(self, pattern: str) -> list[Path]:
         names = re.compile(re.escape(self.name) + pattern, re.IGNORECASE if sys.platform in ("win32", "darwin") else 0)
