@@ -17,8 +17,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from linktrail.cache.store import Observation, Store
 from linktrail.model import Answer
+from linktrail.resolving.database import Observation, Store
 
 BIN = Path(sys.executable).parent
 

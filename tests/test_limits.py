@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail.net.messages import Response
-from linktrail.trails.answers import read_answer
+from linktrail.pages.facts import read_answer
 from linktrail.urls.parse import parse
 from linktrail.warc import records
 
@@ -95,12 +95,12 @@ def test_no_parser_takes_more_than_linear_time(run):
     ]
     source = f"""
 from linktrail.net.messages import Response
-from linktrail.tables.mend import Mender
-from linktrail.trails.answers import read_answer
-from linktrail.trails.outlinks import read_outlinks
-from linktrail.trails.robots import read_robots
+from linktrail.tables.repair import Mender
+from linktrail.pages.facts import read_answer
+from linktrail.pages.outlinks import read_outlinks
+from linktrail.archiving.robots import read_robots
 from linktrail.urls.parse import parse
-from linktrail.weblogs.formats import from_log_format
+from linktrail.searches.formats import from_log_format
 import time
 slow = []
 for piece in {pieces!r}:
@@ -176,7 +176,7 @@ def test_scanning_a_cut_warc_gives_just_its_whole_records(bodies, cut, junk):
 
 def test_a_locked_cache_is_named(run):
     run.resolve(["mailto:a@example.org"], "--cache", "c.db")
-    source = "import linktrail.cache.store as s, linktrail.cli.main as m; s._BUSY_SECONDS = 0.1; m.main()"
+    source = "import linktrail.resolving.database as s, linktrail.cli.main as m; s._BUSY_SECONDS = 0.1; m.main()"
     with closing(sqlite3.connect(run.folder / "c.db", isolation_level=None)) as db:
         db.execute("BEGIN IMMEDIATE")
         assert (

@@ -9,7 +9,7 @@ from email.utils import formatdate
 import pytest
 from conftest import FAST, OPEN, PAGE
 
-from linktrail.follow.loop import interleaved
+from linktrail.fetch.loop import interleaved
 
 
 def busiest_second(requests):

@@ -2,8 +2,8 @@
 
 import math
 
-from linktrail.net.health import Health
-from linktrail.net.pace import SITE, Limits, Pace
+from linktrail.net.circuit_breaker import Health
+from linktrail.net.rate_limiter import SITE, Limits, Pace
 
 
 def drive(pace, answers, status=200, latency=0.05):

@@ -4,7 +4,7 @@ import pytest
 from conftest import FAST, PAGE
 
 from linktrail.net.messages import Response
-from linktrail.trails.answers import read_answer
+from linktrail.pages.facts import read_answer
 from linktrail.urls.parse import parse
 
 TO = "https://paper.org/b"

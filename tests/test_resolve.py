@@ -180,7 +180,7 @@ def test_look_ups_that_hang_do_not_hold_up_the_others(run):
     web = run.serve({"http://paper.org/": PAGE})
     source = f"""
 import time
-from linktrail.jobs.resolve import resolve_links, ResolveSettings
+from linktrail.api.resolve import resolve_links, ResolveSettings
 lookup = lambda host: ["{web.address}"] if host == "paper.org" else time.sleep(100)
 links = [f"http://stuck{{n}}.org/" for n in range(50)] + ["http://paper.org/"]
 settings = ResolveSettings(allow_network="127.0.0.0/8", timeout=3, retries=0)

@@ -4,7 +4,7 @@ import re
 import pytest
 from conftest import outside
 
-from linktrail.trails.robots import read_robots
+from linktrail.archiving.robots import read_robots
 from linktrail.urls.parse import parse
 
 

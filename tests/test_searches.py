@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail import count_searches
+from linktrail.searches.blocks import Block
+from linktrail.searches.counting import BlockCounter
+from linktrail.searches.formats import JsonLines, from_log_format
 from linktrail.settings import SearchSettings
-from linktrail.weblogs.blocks import Block
-from linktrail.weblogs.counting import BlockCounter
-from linktrail.weblogs.formats import JsonLines, from_log_format
 
 GOOGLE = "https://www.google.com/search?q="
 FROM, AGENT, STAMP = GOOGLE + "d%C3%ADa+uno", "Mozilla/5.0", "[01/Feb/2024:10:00:00 +0000]"

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail.tables.cells import Dialect
-from linktrail.tables.mend import Mender
+from linktrail.tables.repair import Mender
 from linktrail.tables.workspace import Workspace
 
 A, B, C = (f"https://example.org/{name}" for name in "abc")

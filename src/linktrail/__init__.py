@@ -11,12 +11,12 @@ from linktrail.model import Archived, Cleaned, Outcome, Resolved
 from linktrail.settings import VERSION
 
 if TYPE_CHECKING:
-    from linktrail.jobs.archive import archive as archive
-    from linktrail.jobs.clean import clean as clean
-    from linktrail.jobs.pages import print_pages as print_pages
-    from linktrail.jobs.resolve import expand as expand
-    from linktrail.jobs.resolve import resolve as resolve
-    from linktrail.jobs.searches import count_searches as count_searches
+    from linktrail.api.archive import archive as archive
+    from linktrail.api.clean import clean as clean
+    from linktrail.api.pages import print_pages as print_pages
+    from linktrail.api.resolve import expand as expand
+    from linktrail.api.resolve import resolve as resolve
+    from linktrail.api.searches import count_searches as count_searches
     from linktrail.urls.combine import combine_paths as combine_paths
     from linktrail.urls.combine import combine_urls as combine_urls
     from linktrail.urls.combine import get_domain as get_domain
@@ -24,16 +24,16 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 _HOMES = {
-    "archive": "jobs.archive",
-    "clean": "jobs.clean",
+    "archive": "api.archive",
+    "clean": "api.clean",
     "combine_paths": "urls.combine",
     "combine_urls": "urls.combine",
-    "count_searches": "jobs.searches",
-    "expand": "jobs.resolve",
+    "count_searches": "api.searches",
+    "expand": "api.resolve",
     "find_links": "urls.find",
     "get_domain": "urls.combine",
-    "print_pages": "jobs.pages",
-    "resolve": "jobs.resolve",
+    "print_pages": "api.pages",
+    "resolve": "api.resolve",
 }
 __all__ = ["Archived", "Cleaned", "InputError", "LinktrailError", "Outcome", "Resolved"]
 __all__ += _HOMES

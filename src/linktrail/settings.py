@@ -11,7 +11,7 @@ from functools import cache, wraps
 from os import PathLike
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from linktrail import takes
+from linktrail import validators
 from linktrail.errors import InputError
 
 VERSION = "0.1.0"
@@ -73,7 +73,9 @@ class ReadSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class PostSettings(ReadSettings):
-    base: str | None = option(None, "The URL that relative links in HTML or Markdown count from.", "URL", takes.web_url)
+    base: str | None = option(
+        None, "The URL that relative links in HTML or Markdown count from.", "URL", validators.web_url
+    )
     likes: bool = option(False, "From X's archive, read the likes in place of your own posts.")
 
 
@@ -97,13 +99,15 @@ class SiteSettings(RuleSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RankSettings(Settings):
-    top: int = option(20, "How many rows to give; 0 is all.", "N", takes.whole(0))
+    top: int = option(20, "How many rows to give; 0 is all.", "N", validators.whole(0))
 
 
 @dataclass(frozen=True, kw_only=True)
 class PeriodSettings(Settings):
-    since: str | date | None = option(None, "Take nothing before this, such as 2024-03-01.", "DATE", takes.first_moment)
-    until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", takes.last_moment)
+    since: str | date | None = option(
+        None, "Take nothing before this, such as 2024-03-01.", "DATE", validators.first_moment
+    )
+    until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", validators.last_moment)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -125,7 +129,7 @@ class SearchSettings(PeriodSettings, RuleSettings):
         "search",
         "What to count: search, engine, charset or page.",
         "WHAT",
-        takes.one_of("search", "engine", "charset", "page"),
+        validators.one_of("search", "engine", "charset", "page"),
     )
     rows: bool = option(False, "Give a row for each page view that came from an engine.")
     engine: Sequence[str] = option((), "Take only this engine.", "NAME")
@@ -136,7 +140,7 @@ class SearchSettings(PeriodSettings, RuleSettings):
         None,
         "Count the site's own search box too. Name its parameter (q, or /find?q) if it is unusual.",
         "[NAME]",
-        takes.search_box,
+        validators.search_box,
     )
     charset: str | None = option(None, "The charset of the site's own search box, if not UTF-8.", "NAME")
     log_format: str | None = option(None, "An Apache LogFormat string. Default: recognised.", "FORMAT")
@@ -150,7 +154,7 @@ class SearchSettings(PeriodSettings, RuleSettings):
 class DateSettings(PeriodSettings):
     date_column: str | None = option(None, "The column of dates. Default: the obvious one.", "NAME")
     date_order: str | None = option(
-        None, "dmy or mdy, for dates such as 01/02/2024 that could be either.", "ORDER", takes.one_of("dmy", "mdy")
+        None, "dmy or mdy, for dates such as 01/02/2024 that could be either.", "ORDER", validators.one_of("dmy", "mdy")
     )
 
 
@@ -171,7 +175,7 @@ class BookmarkSettings(DateSettings, RuleSettings):
         None,
         "page, netscape (for browsers and Pinboard) or instapaper. Default: page, or instapaper for .csv.",
         "NAME",
-        takes.one_of("page", "netscape", "instapaper"),
+        validators.one_of("page", "netscape", "instapaper"),
     )
 
 
@@ -188,21 +192,23 @@ class TopSettings(ShareSettings, RankSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class NetSettings(RuleSettings):
-    concurrency: int = option(512, "Requests under way at once, in all.", "N", takes.whole(1, 10_000))
+    concurrency: int = option(512, "Requests under way at once, in all.", "N", validators.whole(1, 10_000))
     per_site: int | None = option(
-        None, "Connections to one site. Default: by kind of site.", "N", takes.whole(1, 10_000)
+        None, "Connections to one site. Default: by kind of site.", "N", validators.whole(1, 10_000)
     )
     rate: float | None = option(
-        None, "Requests a second to one site; 0 is no limit. Default: adaptive.", "R", takes.number(0)
+        None, "Requests a second to one site; 0 is no limit. Default: adaptive.", "R", validators.number(0)
     )
-    site_rate: Mapping[str, float] | Sequence[str] = option((), "The rate for one site.", "SITE=R", takes.site_rates)
-    timeout: float = option(30, "The longest that a request may take.", "SECONDS", takes.seconds)
-    retries: int = option(2, "Further tries after a failure that may pass.", "N", takes.whole(0, 100))
-    max_redirects: int = option(20, "The longest chain to follow.", "N", takes.whole(0, 1000))
+    site_rate: Mapping[str, float] | Sequence[str] = option(
+        (), "The rate for one site.", "SITE=R", validators.site_rates
+    )
+    timeout: float = option(30, "The longest that a request may take.", "SECONDS", validators.seconds)
+    retries: int = option(2, "Further tries after a failure that may pass.", "N", validators.whole(0, 100))
+    max_redirects: int = option(20, "The longest chain to follow.", "N", validators.whole(0, 1000))
     user_agent: str = option(
-        f"linktrail/{VERSION}", "How to introduce ourselves.", "TEXT", takes.header_value, short="-U"
+        f"linktrail/{VERSION}", "How to introduce ourselves.", "TEXT", validators.header_value, short="-U"
     )
-    header: Sequence[str] = option((), "A header to send.", "'NAME: VALUE'", takes.headers)
+    header: Sequence[str] = option((), "A header to send.", "'NAME: VALUE'", validators.headers)
     header_site: str | None = option(None, "The one site that gets an Authorization or Cookie header.", "SITE")
     proxy: str | None = option(None, "A proxy for all requests. Default: the usual variables.", "URL")
     allow_network: Sequence[str] = option((), "A range of non-public addresses that may be contacted.", "CIDR")
@@ -216,7 +222,7 @@ class CacheSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ResolveSettings(CacheSettings, NetSettings):
     no_cache: bool = option(False, "Neither read nor write the cache.")
-    max_age: float = option(30, "How long a cached answer lasts, in days or as 12h, 2w, 1y.", "AGE", takes.days)
+    max_age: float = option(30, "How long a cached answer lasts, in days or as 12h, 2w, 1y.", "AGE", validators.days)
     refresh: bool = option(False, "Ask again, whatever the cache holds.")
     offline: bool = option(False, "Ask nothing: repeat the last results from the cache.")
     head: bool = option(False, "Use HEAD where it works: less traffic, but no titles or in-page redirects.")
@@ -233,27 +239,27 @@ class FetchSettings(NetSettings):
     """For jobs that keep whole pages."""
 
     timeout: float = option(
-        NetSettings.timeout, "The longest wait for the headers, or for more of a body.", "SECONDS", takes.seconds
+        NetSettings.timeout, "The longest wait for the headers, or for more of a body.", "SECONDS", validators.seconds
     )
-    max_size: int = option(100 << 20, "Cut a body after this many bytes.", "SIZE", takes.size, shown="100M")
+    max_size: int = option(100 << 20, "Cut a body after this many bytes.", "SIZE", validators.size, shown="100M")
     max_time: float | None = option(
-        None, "Cut a body after this long. Default: ten timeouts.", "SECONDS", takes.seconds
+        None, "Cut a body after this long. Default: ten timeouts.", "SECONDS", validators.seconds
     )
     wait: float = option(
-        0, "The least pause between requests to one site.", "SECONDS", takes.number(0, 300, {"s": 1, "m": 60})
+        0, "The least pause between requests to one site.", "SECONDS", validators.number(0, 300, {"s": 1, "m": 60})
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ArchiveSettings(FetchSettings):
     warc_file: StrPath = option("", "The start of the files' names, such as pages/web.", "PREFIX", positional=True)
-    warc_max_size: int = option(1 << 30, "Start a new file after this many bytes.", "SIZE", takes.size, shown="1G")
+    warc_max_size: int = option(1 << 30, "Start a new file after this many bytes.", "SIZE", validators.size, shown="1G")
     warc_cdx: bool = option(False, "Also write a .cdx in wget's form beside each file.")
     wacz: bool = option(False, "Also pack the files under the prefix as PREFIX.wacz, for ReplayWeb.page.")
     refresh: bool = option(False, "Fetch again what is already archived; an unchanged page becomes a revisit record.")
     ignore_robots: bool = option(False, "Do not ask for robots.txt.")
-    depth: int = option(0, "Follow links this many steps, within the start sites.", "N", takes.whole(0))
-    max_pages: int = option(100_000, "Follow no more links once there are this many pages.", "N", takes.whole(1))
+    depth: int = option(0, "Follow links this many steps, within the start sites.", "N", validators.whole(0))
+    max_pages: int = option(100_000, "Follow no more links once there are this many pages.", "N", validators.whole(1))
     page_requisites: bool = option(False, "Also take the images, styles and scripts that a page needs.")
     favicons: bool = option(False, "Also take each site's icon.")
     cluster: str | None = option(None, "Fetch on the workers of this Dask scheduler.", "ADDRESS")
@@ -283,7 +289,7 @@ class ExportSettings(CacheSettings, RuleSettings):
 @dataclass(frozen=True, kw_only=True)
 class PruneSettings(CacheSettings):
     max_age: float = option(
-        ResolveSettings.max_age, "Remove what is older than this, in days or as 2w, 1y.", "AGE", takes.days
+        ResolveSettings.max_age, "Remove what is older than this, in days or as 2w, 1y.", "AGE", validators.days
     )
 
 

@@ -29,7 +29,7 @@ def archive(
     linktrail archive links.txt --warc-file pages/web
     linktrail archive https://example.org --warc-file site --depth 3 --page-requisites --wacz
     """
-    from linktrail.jobs.archive_table import archive_table
+    from linktrail.api.archive_table import archive_table
 
     with table_job([*listed.input_file, *arguments], read, write) as (table, output), progress_display() as watcher:
         finish(archive_table(table, read.column, settings, output, watcher))
@@ -44,7 +44,7 @@ def pages(arguments: Sequence[str], settings: PagesSettings) -> None:
     \b
     linktrail pages https://example.org /notes/one.html two.html -o notes.txt
     """
-    from linktrail.jobs.pages import write_pages
+    from linktrail.api.pages import write_pages
 
     if len(arguments) < 2:
         raise click.UsageError("Give a base URL and at least one path.")

@@ -12,7 +12,7 @@ from linktrail.settings import CacheSettings, ExportSettings, PruneSettings, Rea
 @command("stats", settings=CacheSettings, write=WriteSettings)
 def stats(settings: CacheSettings, write: WriteSettings) -> None:
     """Show where the cache is and what it holds."""
-    from linktrail.jobs import cache
+    from linktrail.api import cache
     from linktrail.tables.workspace import Workspace
     from linktrail.tables.writing import Output
 
@@ -29,7 +29,7 @@ def export(arguments: Sequence[str], settings: ExportSettings, read: ReadSetting
     \b
     linktrail cache export links.csv -o observations.csv
     """
-    from linktrail.jobs import cache
+    from linktrail.api import cache
     from linktrail.tables.reading import open_table
     from linktrail.tables.workspace import Workspace
     from linktrail.tables.writing import Output
@@ -45,7 +45,7 @@ def export(arguments: Sequence[str], settings: ExportSettings, read: ReadSetting
 @command("import", "FILES...", settings=CacheSettings)
 def import_(arguments: Sequence[str], settings: CacheSettings) -> None:
     """Add the observations of an export. None that you have is changed."""
-    from linktrail.jobs import cache
+    from linktrail.api import cache
 
     with table_job(arguments, ReadSettings(), WriteSettings()) as (table, _):
         finish(cache.import_table(settings, table))
@@ -54,7 +54,7 @@ def import_(arguments: Sequence[str], settings: CacheSettings) -> None:
 @command("prune", settings=PruneSettings)
 def prune(settings: PruneSettings) -> None:
     """Remove old observations. Redirects to other sites always stay."""
-    from linktrail.jobs import cache
+    from linktrail.api import cache
 
     finish(cache.prune(settings))
 

@@ -17,7 +17,7 @@ def extract(arguments: Sequence[str], read: PostSettings, write: WriteSettings) 
     \b
     linktrail extract tweets.csv -o links.csv
     """
-    from linktrail.jobs.extract import extract_table
+    from linktrail.api.extract import extract_table
 
     with table_job(arguments, read, write, links=False) as (table, output):
         finish(extract_table(table, read, output))
@@ -34,7 +34,7 @@ def resolve(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, 
     linktrail resolve links.csv -o resolved.csv
     linktrail resolve bit.ly/abc
     """
-    from linktrail.jobs.resolve_table import resolve_table
+    from linktrail.api.resolve_table import resolve_table
 
     with table_job(arguments, read, write) as (table, output), progress_display() as watcher:
         finish(resolve_table(table, read.column, settings, output, watcher))
@@ -49,7 +49,7 @@ def clean(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, se
     \b
     linktrail clean resolved.csv --site youtube.com
     """
-    from linktrail.jobs.clean import clean_table
+    from linktrail.api.clean import clean_table
 
     with table_job(arguments, read, write) as (table, output):
         finish(clean_table(table, read.column, settings, output))
@@ -64,7 +64,7 @@ def top(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, sett
     \b
     linktrail top resolved.csv --by domain --no-reposts
     """
-    from linktrail.jobs.top import top_table
+    from linktrail.api.top import top_table
 
     with table_job(arguments, read, write) as (table, output):
         finish(top_table(table, read.column, settings, output))

@@ -13,7 +13,7 @@ import click
 from linktrail.settings import ReadSettings, Settings, WriteSettings, flag_name
 
 if TYPE_CHECKING:
-    from linktrail.tables.table import Table
+    from linktrail.tables.relation import Table
     from linktrail.tables.writing import Output
 
 

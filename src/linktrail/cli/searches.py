@@ -19,7 +19,7 @@ def searches(arguments: Sequence[str], settings: SearchSettings, rank: RankSetti
     linktrail searches access.log access.log.*.gz
     linktrail searches access.log --by engine --since 2024-01-01
     """
-    from linktrail.jobs.searches_output import write_searches
+    from linktrail.api.searches_output import write_searches
     from linktrail.tables.workspace import Workspace
     from linktrail.tables.writing import Output
 

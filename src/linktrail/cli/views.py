@@ -13,15 +13,15 @@ from linktrail.cli.options import command, inputs
 from linktrail.settings import BookmarkSettings, DemoSettings, PostSettings, ReportSettings, ResolveSettings, as_flags
 
 if TYPE_CHECKING:
-    from linktrail.jobs.resolved_posts import ResolvedPosts
+    from linktrail.api.resolved_posts import ResolvedPosts
 
 
 @contextmanager
 def _resolved(
     arguments: Sequence[str], read: PostSettings, settings: ResolveSettings, outputs: Sequence[Path]
 ) -> Iterator["ResolvedPosts"]:
+    from linktrail.api.resolved_posts import resolve_posts
     from linktrail.files import check_not_input
-    from linktrail.jobs.resolved_posts import resolve_posts
     from linktrail.net.dns import system_lookup
     from linktrail.tables.reading import open_table
     from linktrail.tables.workspace import Workspace
@@ -47,8 +47,8 @@ def report(arguments: Sequence[str], settings: ReportSettings, read: PostSetting
     \b
     linktrail report tweets.csv -o report
     """
+    from linktrail.api.report import FILES, Report
     from linktrail.files import make_folder
-    from linktrail.jobs.report import FILES, Report
 
     if not settings.output:
         raise click.UsageError("Name the folder to write with -o, such as -o report.")
@@ -70,7 +70,7 @@ def bookmarks(
     linktrail bookmarks twitter-archive.zip -o bookmarks.html
     linktrail bookmarks like.js --format netscape -o import.html
     """
-    from linktrail.jobs.bookmarks import bookmark_format, write_bookmarks
+    from linktrail.api.bookmarks import bookmark_format, write_bookmarks
 
     bookmark_format(settings)
     with _resolved(arguments, replace(read, likes=True), resolving, [Path(settings.output or "")]) as posts:

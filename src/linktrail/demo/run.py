@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from linktrail.api.report import Report
+from linktrail.api.resolved_posts import resolve_posts
+from linktrail.api.top import top_table
 from linktrail.demo import sample, web
 from linktrail.files import make_folder
-from linktrail.jobs.report import Report
-from linktrail.jobs.resolved_posts import resolve_posts
-from linktrail.jobs.top import top_table
 from linktrail.model import Summary, Watcher
 from linktrail.settings import PostSettings, ReportSettings, ResolveSettings, TopSettings, WriteSettings
-from linktrail.tables.table import Remarks, Table, staged
+from linktrail.tables.relation import Remarks, Table, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.tables.writing import Output
 

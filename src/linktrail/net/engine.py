@@ -16,14 +16,14 @@ from collections.abc import Callable
 from functools import partial
 
 from linktrail.model import BUSY_STATUSES, UNREACHABLE, Outcome
+from linktrail.net.circuit_breaker import UNPROVEN_CONNECTIONS
 from linktrail.net.client import Client, Reading, Transfer
 from linktrail.net.dns import Found, Lookup, Resolver, system_lookup
 from linktrail.net.guard import Guard
-from linktrail.net.health import UNPROVEN_CONNECTIONS
-from linktrail.net.manners import Manners
+from linktrail.net.hosts import Origin, Places, Site
 from linktrail.net.messages import Request, Response
-from linktrail.net.origins import Origin, Places, Site
-from linktrail.net.pace import ARCHIVED_SITE, LONGEST_WAIT, SITE, next_turn
+from linktrail.net.policy import Manners
+from linktrail.net.rate_limiter import ARCHIVED_SITE, LONGEST_WAIT, SITE, next_turn
 from linktrail.net.whole import WholeTransfer
 from linktrail.settings import FetchSettings, NetSettings
 from linktrail.urls.parse import Url

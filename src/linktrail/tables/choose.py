@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from linktrail.errors import InputError
 from linktrail.tables import names
-from linktrail.tables.export_tables import LINKS
+from linktrail.tables.exports.reading import LINKS
 from linktrail.tables.layout import is_link
-from linktrail.tables.table import Table
+from linktrail.tables.relation import Table
 from linktrail.urls.find import find_links
 
 _NO_SHARES = ("avatar", "image", "profile", "permalink", "source", "thumb", "client", "photo", "media")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from linktrail.errors import InputError
 from linktrail.settings import DateSettings
 from linktrail.tables import names
-from linktrail.tables.table import Table
+from linktrail.tables.relation import Table
 
 _MONTHS = {
     name: number

@@ -11,8 +11,8 @@ from linktrail.files import BLOCK, Source
 from linktrail.model import counted
 from linktrail.tables.cells import literal
 from linktrail.tables.layout import SAMPLE_LINES, Layout, find_layout
-from linktrail.tables.mend import Mender
-from linktrail.tables.table import Part, Remarks, check_width, staged
+from linktrail.tables.relation import Part, Remarks, check_width, staged
+from linktrail.tables.repair import Mender
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 
 _BINARY = re.compile("[\0-\x08\x0e-\x1a]")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from linktrail.errors import InputError
 from linktrail.files import Source
-from linktrail.tables.export_tables import LINKS, links_cell
-from linktrail.tables.table import Part, staged
+from linktrail.tables.exports.reading import LINKS, links_cell
+from linktrail.tables.relation import Part, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.find import find_links, link_of_target
 from linktrail.urls.parse import absolute

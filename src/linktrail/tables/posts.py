@@ -4,7 +4,7 @@ import re
 
 from linktrail.errors import InputError
 from linktrail.tables import names
-from linktrail.tables.table import SAMPLE_ROWS, Table
+from linktrail.tables.relation import SAMPLE_ROWS, Table
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
 _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]")

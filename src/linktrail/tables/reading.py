@@ -13,11 +13,11 @@ from linktrail.model import counted
 from linktrail.settings import PostSettings, ReadSettings
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
-from linktrail.tables.export_tables import json_export, table_export
+from linktrail.tables.exports.reading import json_export, table_export
 from linktrail.tables.layout import is_link
 from linktrail.tables.posts import note_rounded_ids
 from linktrail.tables.records import is_json, read_records, record_parts
-from linktrail.tables.table import Part, Remarks, Table, staged
+from linktrail.tables.relation import Part, Remarks, Table, staged
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 from linktrail.tables.writing import Output
 

@@ -10,7 +10,7 @@ from typing import IO, Any, Self
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, MAX_LINE, Source
 from linktrail.tables import names
-from linktrail.tables.table import Part, Remarks, check_width, staged
+from linktrail.tables.relation import Part, Remarks, check_width, staged
 from linktrail.tables.workspace import Workspace
 
 _LOOKS_LIKE_JSON = re.compile(r"""\s*(?:window\.[\w.]+\s*=\s*)?(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$))""")

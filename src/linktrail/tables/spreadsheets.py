@@ -12,7 +12,7 @@ from linktrail.errors import InputError
 from linktrail.files import Source, check_expansion
 from linktrail.tables import names
 from linktrail.tables.layout import SAMPLE_LINES, columns_for, find_header, is_link
-from linktrail.tables.table import Part, Remarks, check_width, staged
+from linktrail.tables.relation import Part, Remarks, check_width, staged
 from linktrail.tables.workspace import UnreadableError, Workspace, path_sql
 
 _ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"

@@ -13,8 +13,8 @@ from typing import Any
 from linktrail.files import whole_path
 from linktrail.model import timestamp
 from linktrail.settings import VERSION
+from linktrail.warc.collection import Prefix
 from linktrail.warc.index import index_path, read_index
-from linktrail.warc.prefix import Prefix
 from linktrail.warc.records import CHUNK
 
 

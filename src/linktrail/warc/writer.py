@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 
 from linktrail.model import timestamp
 from linktrail.warc import records
+from linktrail.warc.collection import OPEN, Prefix, seal, try_lock
 from linktrail.warc.index import Capture, capture_of, write_indexes
-from linktrail.warc.prefix import OPEN, Prefix, seal, try_lock
 
 
 class Exchange(NamedTuple):

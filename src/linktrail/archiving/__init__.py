@@ -1,0 +1,1 @@
+"""Storing pages: captures, robots.txt, crawls and clusters."""

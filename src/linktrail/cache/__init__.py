@@ -1,1 +1,0 @@
-"""What we already know of where links lead. Only this package knows SQLite."""

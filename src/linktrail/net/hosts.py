@@ -1,0 +1,123 @@
+"""What the engine keeps for each site, and for each origin (scheme, host and port) within it."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from linktrail.model import Outcome
+from linktrail.net.circuit_breaker import Health
+from linktrail.net.client import NAME_LIFE, Route
+from linktrail.net.dns import Found
+from linktrail.net.guard import Guard
+from linktrail.net.messages import Request, Response
+from linktrail.net.policy import Manners
+from linktrail.net.rate_limiter import Pace
+from linktrail.urls.parse import Url, parse
+from linktrail.urls.rules import Rules
+
+_NAME_LIFE = NAME_LIFE / 2  # so that libcurl is told again well before it forgets
+_FAILED_NAME_LIFE = 0.2  # shorter than the wait before a retry
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    pace: Pace
+    address_rate: float
+    queue: "deque[tuple[Request, Origin]]" = field(default_factory=deque)
+    active: int = 0
+    called: bool = False  # it stands in the engine's line, or has a timer that will put it there
+    address_turn: bool = False  # its wait for a shared address is booked
+
+
+@dataclass(slots=True, eq=False)
+class Origin:
+    site: Site
+    host: str
+    port: int
+    route: Route
+    health: Health = field(default_factory=Health)
+    held: list[Request] = field(default_factory=list)  # until the name is known, or the host proves itself
+    open: int = 0  # requests taken and not yet answered, wherever they wait
+    active: int = 0
+    address: str = ""
+    barred: Response | None = None  # what every request gets, if the name gave no address to use
+    known_until: float = 0.0
+
+    def learn(self, found: Found, guard: Guard, now: float) -> None:
+        usable = [address for address in found.addresses if not guard.refusal(address)]
+        # A proxy looks the name up for itself, and might pick any of the addresses.
+        if found.addresses and (not usable or (self.route.proxy and usable != found.addresses)):
+            refusal = next(filter(None, map(guard.refusal, found.addresses)))
+            self.barred = Response(failure=Outcome.BLOCKED, detail=refusal, final=True)
+        elif not usable:
+            self.barred = Response(failure=Outcome.DNS_ERROR, detail=found.error, final=found.final)
+        else:
+            self.barred, self.address = None, min(usable)
+            listed = ",".join(f"[{address}]" if ":" in address else address for address in usable)
+            self.route.addresses = None if self.host.strip("[]") in usable else [f"+{self.host}:{self.port}:{listed}"]
+        self.known_until = now + (_NAME_LIFE if found.final else _FAILED_NAME_LIFE)
+
+
+class SiteState(NamedTuple):
+    """What one engine has learnt of a site, for another to go on from. Its times count from now."""
+
+    key: tuple[str, bool]
+    pace: Pace
+    healths: dict[tuple[str, str], Health]
+
+    def shifted(self, seconds: float) -> "SiteState":
+        state = deepcopy(self)
+        state.pace.shift(seconds)
+        for health in state.healths.values():
+            health.shift(seconds)
+        return state
+
+
+class Places:
+    """Every site and origin in use."""
+
+    def __init__(self, rules: Rules, manners: Manners, wait: float) -> None:
+        self._rules, self._manners, self._wait = rules, manners, wait
+        self._sites: dict[tuple[str, bool], Site] = {}
+        self._origins: dict[tuple[str, str], Origin] = {}
+
+    def origin_of(self, url: Url) -> Origin:
+        return self._origins.get(url[1:3]) or self._new_origin(url)
+
+    def _new_origin(self, url: Url) -> Origin:
+        host = self._rules.host(url.host)
+        # The shortener of a news site (on.example.org) does not lend its pace to the site's own pages.
+        key = (host.site, host.shortener is not None and not host.shortener.pattern)
+        if not (site := self._sites.get(key)):
+            limits = self._manners.limits(*key)
+            site = self._sites[key] = Site(Pace(limits), self._manners.address_rate(limits))
+            if self._wait:
+                site.pace.keep_distance(self._wait)
+        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self._manners.route(url))
+        return origin
+
+    def forget_idle(self, now: float) -> None:
+        """So that memory does not grow with the length of the run."""
+        self._origins = {
+            key: origin
+            for key, origin in self._origins.items()
+            if origin.open or origin.health.down or now < max(origin.known_until, origin.site.pace.closed_until)
+        }
+        used = {origin.site for origin in self._origins.values()}
+        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.pace.turn}
+
+    def states(self) -> list[SiteState]:
+        states = {site: SiteState(key, site.pace, {}) for key, site in self._sites.items()}
+        for key, origin in self._origins.items():
+            states[origin.site].healths[key] = origin.health
+        return [state.shifted(-time.perf_counter()) for state in states.values()]
+
+    def adopt(self, states: Iterable[SiteState]) -> None:
+        for key, pace, healths in (state.shifted(time.perf_counter()) for state in states):
+            self._sites[key] = Site(pace, self._manners.address_rate(pace.limits))
+            for (scheme, authority), health in healths.items():
+                if url := parse(f"{scheme}://{authority}/"):
+                    self.origin_of(url).health = health

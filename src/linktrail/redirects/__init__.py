@@ -1,0 +1,1 @@
+"""Following a chain of redirects, and classifying it. Pure."""

@@ -1,0 +1,1 @@
+"""Following links through the cache. Only this package knows SQLite."""

@@ -1,0 +1,1 @@
+"""Platform exports as tables of posts."""

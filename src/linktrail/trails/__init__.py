@@ -1,1 +1,0 @@
-"""Given an answer, where next? Redirects, pages, walls and portals. All of it is pure."""

@@ -1,0 +1,101 @@
+"""What the files under a prefix already hold."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from linktrail.model import is_passing
+from linktrail.urls.clean import normal_escapes
+from linktrail.urls.parse import parse
+from linktrail.warc.collection import OPEN, Prefix
+from linktrail.warc.index import REVISIT, Capture
+from linktrail.warc.records import CHUNK
+
+
+def _key(url: str) -> str:
+    """URLs are compared as parsed. wget also escapes some characters that we leave."""
+    parsed = parse(url.strip("<>"))
+    return normal_escapes(
+        (parsed.origin + parsed.target if parsed else url).replace("|", "%7C").replace("[", "%5B").replace("]", "%5D")
+    )
+
+
+class Holdings:
+    def __init__(self, prefix: Prefix, max_size: int, captures: Iterable[Capture]) -> None:
+        self._folder, self._max_size = prefix.folder, max_size
+        self._captures: defaultdict[str, list[Capture]] = defaultdict(list)
+        for capture in captures:
+            self._captures[_key(capture.url)].append(capture)
+
+    def of(self, url: str) -> list[Capture]:
+        """A URL's sound captures, newest first."""
+        found = self._captures.get(_key(url), []) if self._captures else []
+        newest_first = sorted(found, key=lambda each: (each.timestamp, each.filename, each.offset), reverse=True)
+        return [capture for capture in newest_first if not capture.record_id or self._is_as_wget_said(capture)]
+
+    def had(self, url: str) -> Capture | None:
+        """The newest capture that makes fetching this URL needless."""
+        for capture in self.of(url):
+            whole_enough = not capture.truncated or (
+                capture.truncated == "length" and (capture.size or 0) >= self._max_size
+            )
+            if whole_enough and not is_passing(capture.status) and not capture.challenge:
+                return capture
+        return None
+
+    def originals(self, url: str) -> list[Capture]:
+        """The captures that a revisit record may refer to: ours, and still at hand."""
+        return [each for each in self.of(url) if each.mime != REVISIT and not each.record_id and self._path(each)]
+
+    def payload_of(self, capture: Capture) -> Capture:
+        """The capture that holds the body: for a revisit, the one that it refers to."""
+        originals = self.originals(capture.url) if capture.mime == REVISIT else []
+        return next((each for each in originals if each.digest == capture.digest), capture)
+
+    def _path(self, capture: Capture) -> Path | None:
+        name = Path(capture.filename).name
+        return next((path for path in (self._folder / name, self._folder / (name + OPEN)) if path.is_file()), None)
+
+    @contextmanager
+    def _record(self, capture: Capture) -> Iterator[Any]:
+        """The record, or None if it is not there."""
+        from warcio.archiveiterator import ArchiveIterator
+        from warcio.exceptions import ArchiveLoadFailed
+
+        if not (path := self._path(capture)):
+            yield None
+            return
+        with path.open("rb") as file:
+            file.seek(capture.offset)
+            try:
+                starts_record = file.peek(4)[:4].startswith((b"\x1f\x8b", b"WARC"))
+                record = next(iter(ArchiveIterator(file)), None) if starts_record else None
+            except (ArchiveLoadFailed, zlib.error, EOFError):
+                record = None
+            yield record
+
+    def _is_as_wget_said(self, capture: Capture) -> bool:
+        """wget overwrites a WARC but appends to its CDX, and does not mark a body that was cut."""
+        if not self._path(capture):
+            return True  # the file was moved to storage, and its index stands for it
+        with self._record(capture) as record:
+            if not record or not record.http_headers or record.rec_headers["WARC-Record-ID"] != capture.record_id:
+                return False
+            size, tail = 0, b""
+            while chunk := record.raw_stream.read(CHUNK):
+                size, tail = size + len(chunk), (tail + chunk)[-4:]
+            if "chunked" in record.http_headers.get_header("Transfer-Encoding", "").lower():
+                return tail == b"\r\n\r\n" or bool(capture.onward)
+            length = record.http_headers.get_header("Content-Length", "")
+            return not length.isdecimal() or size >= int(length) or bool(capture.onward)
+
+    def read(self, capture: Capture, limit: int) -> tuple[bytes, bytes] | None:
+        """A capture's content type and the start of its body, decoded; or None if its file is gone."""
+        with self._record(self.payload_of(capture)) as record:
+            if not record or not record.http_headers:
+                return None
+            content_type = record.http_headers.get_header("Content-Type", "")
+            return content_type.encode(errors="replace"), record.content_stream().read(limit)
