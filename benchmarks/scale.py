@@ -17,8 +17,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from linktrail.model import Answer
-from linktrail.resolving.database import Observation, Store
+from linktrail.model import HopResult
+from linktrail.resolving.database import CacheFile, Observation
 
 BIN = Path(sys.executable).parent
 
@@ -47,10 +47,14 @@ def warm(posts: int = 1_000_000, links: int = 200_000) -> None:
     def observations():
         for n in range(links):
             page = f"https://www.site{int(n**0.6) % 5000}.example/2024/a-story-{n // 2}"
-            yield Observation(f"https://t.co/{n:010}", "", Answer(now, status=301, onward=page, via="location"))
-            yield Observation(page, "", Answer(now, status=404 if n % 23 == 5 else 200, title=f"Story {n // 2}, told"))
+            yield Observation(
+                f"https://t.co/{n:010}", "", HopResult(now, status=301, redirect_target=page, via="location")
+            )
+            yield Observation(
+                page, "", HopResult(now, status=404 if n % 23 == 5 else 200, title=f"Story {n // 2}, told")
+            )
 
-    with closing(Store(Path("c.db"))) as store:
+    with closing(CacheFile(Path("c.db"))) as store:
         store.add(observations())
     with Path("posts.csv").open("w") as file:
         file.write("id,user,created_at,text\n")

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail.net.messages import Response
-from linktrail.pages.facts import read_answer
+from linktrail.pages.facts import read_facts
 from linktrail.urls.parse import parse
 from linktrail.warc import records
 
@@ -95,8 +95,8 @@ def test_no_parser_takes_more_than_linear_time(run):
     ]
     source = f"""
 from linktrail.net.messages import Response
-from linktrail.tables.repair import Mender
-from linktrail.pages.facts import read_answer
+from linktrail.tables.repair import RowRepairer
+from linktrail.pages.facts import read_facts
 from linktrail.pages.outlinks import read_outlinks
 from linktrail.archiving.robots import read_robots
 from linktrail.urls.parse import parse
@@ -107,10 +107,10 @@ for piece in {pieces!r}:
     for name, parser in dict(
         find=lambda text: (linktrail.find_links(text), linktrail.find_links("<b>" + text), linktrail.find_links("{LINK}" + text)),
         clean=lambda text: [linktrail.clean(f"https://{{host}}/?{{text[:30000]}}") for host in ("a.org", "youtube.com", "facebook.com")],
-        page=lambda text: read_answer(parse("{LINK}"), "GET", Response(200), f"<script>{{text[:12000]}}location=a</script>{{text}}".encode(), 0, True),
+        page=lambda text: read_facts(parse("{LINK}"), "GET", Response(200), f"<script>{{text[:12000]}}location=a</script>{{text}}".encode(), 0, True),
         css=lambda text: read_outlinks("{LINK}", b"text/css", text.encode()),
         robots=lambda text: read_robots(f"user-agent: *\\nallow {{text}}\\nallow: {{text}}".encode(), "a").allows("/" + text[:2000]),
-        csv=lambda text: list(Mender(["id", "text"], ",").rows([text + "\\n", *[piece + "\\n"] * 20000], 1)),
+        csv=lambda text: list(RowRepairer(["id", "text"], ",").rows([text + "\\n", *[piece + "\\n"] * 20000], 1)),
         log=lambda text: from_log_format("combined", "").parse(f"a b {{text}}\\n".encode()),
     ).items():
         start = time.process_time()
@@ -158,7 +158,7 @@ BODIES = st.lists(
 @given(st.sampled_from([200, 204, 301, 304]), HEADS, BODIES)
 def test_no_answer_raises_or_is_unfit_to_store(status, lines, body):
     head = b"HTTP/1.1 %d x\r\n%b\r\n\r\n" % (status, b"".join(lines))
-    answer = read_answer(parse(LINK), "GET", Response(status, head, head.lower()), b"".join(body), 0, True)
+    answer = read_facts(parse(LINK), "GET", Response(status, head, head.lower()), b"".join(body), 0, True)
     assert json.dumps(answer, ensure_ascii=False).encode()
     assert records.stored_head(head, 0, status).count(b"\r\n\r\n") == 1
 

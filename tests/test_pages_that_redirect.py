@@ -4,7 +4,7 @@ import pytest
 from conftest import FAST, PAGE
 
 from linktrail.net.messages import Response
-from linktrail.pages.facts import read_answer
+from linktrail.pages.facts import read_facts
 from linktrail.urls.parse import parse
 
 TO = "https://paper.org/b"
@@ -14,11 +14,11 @@ ARTICLE = "<h1>A headline</h1>" + "<p>A paragraph of its own, with a good many w
 def answer_to(body, content_type="text/html", shortener=False):
     head = f"HTTP/1.1 200 OK\r\nContent-Type: {content_type}\r\n\r\n".encode()
     body = body if isinstance(body, bytes) else body.encode()
-    return read_answer(parse("https://here.org/a"), "GET", Response(200, head, head.lower()), body, 0, shortener)
+    return read_facts(parse("https://here.org/a"), "GET", Response(200, head, head.lower()), body, 0, shortener)
 
 
 @pytest.mark.parametrize(
-    ("body", "onward"),
+    ("body", "redirect_target"),
     [
         (f'<meta http-equiv=refresh content="0; {TO}">{ARTICLE}', TO),
         (f'<meta http-equiv=refresh content="5;url={TO}"><p>We have moved.', TO),
@@ -39,16 +39,18 @@ def answer_to(body, content_type="text/html", shortener=False):
     ],
     ids=range(16),
 )
-def test_what_is_a_redirect(body, onward):
-    assert answer_to(body).onward == onward
+def test_what_is_a_redirect(body, redirect_target):
+    assert answer_to(body).redirect_target == redirect_target
 
 
 def test_a_shorteners_page_leads_on_only_by_one_clear_way_out():
     assert (
-        answer_to(f'<a href="https://ads.org/">Buy</a><a id="redirect-url" href="{TO}">Go</a>', shortener=True).onward
+        answer_to(
+            f'<a href="https://ads.org/">Buy</a><a id="redirect-url" href="{TO}">Go</a>', shortener=True
+        ).redirect_target
         == TO
     )
-    assert not answer_to('<a href="https://ads.org/">Buy this domain</a>', shortener=True).onward
+    assert not answer_to('<a href="https://ads.org/">Buy this domain</a>', shortener=True).redirect_target
 
 
 @pytest.mark.parametrize(
@@ -94,9 +96,9 @@ def test_walls(run):
         "https://g.org/story https://idp.g.org/authorize?to=/story https://g.org/story?code=1": ("ok", 2),
     }
     routes = {
-        url: f"302 {onward}" if onward else PAGE
+        url: f"302 {redirect_target}" if redirect_target else PAGE
         for chain in chains
-        for url, onward in zip(chain.split(), [*chain.split()[1:], ""], strict=True)
+        for url, redirect_target in zip(chain.split(), [*chain.split()[1:], ""], strict=True)
     }
     run.serve(
         routes | {"https://h.org/a": '200 <title>Just a moment...</title><meta http-equiv=refresh content="0;/x">'}

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail.tables.cells import Dialect
-from linktrail.tables.repair import Mender
+from linktrail.tables.repair import RowRepairer
 from linktrail.tables.workspace import Workspace
 
 A, B, C = (f"https://example.org/{name}" for name in "abc")
@@ -215,6 +215,6 @@ def test_sql_and_python_write_the_same_cells(workspace, rows, separator, guarded
 @given(st.lists(st.text(' ,"ab', max_size=12), max_size=12))
 def test_mending_loses_no_row_whatever_is_in_its_text(texts):
     lines = [f"{n},{text},{n}\n" for n, text in enumerate(["some text", *texts])]
-    mender = Mender(["id", "text", "likes"], ",")
-    mender.learn(lines)
-    assert [(row[0], row[2]) for row in mender.rows(lines, 1)] == [(str(n), str(n)) for n in range(len(lines))]
+    repairer = RowRepairer(["id", "text", "likes"], ",")
+    repairer.learn(lines)
+    assert [(row[0], row[2]) for row in repairer.rows(lines, 1)] == [(str(n), str(n)) for n in range(len(lines))]

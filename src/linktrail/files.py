@@ -202,7 +202,7 @@ def check_not_input(path: Path, inputs: Sequence[str]) -> None:
 
 
 @contextmanager
-def whole_path(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Give a place to write, which takes the file's name only once all has gone well."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
@@ -226,9 +226,9 @@ def whole_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all, compressed if its name says so."""
-    with whole_path(path) as draft, draft.open("ab", BLOCK) as file:
+    with atomic_path(path) as draft, draft.open("ab", BLOCK) as file:
         packer: Any
         if path.suffix.lower() == ".gz":
             from isal import igzip

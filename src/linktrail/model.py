@@ -36,11 +36,12 @@ class Outcome(StrEnum):
 
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
 BUSY_STATUSES = frozenset({429, 503})
+CHALLENGE = "a test for browsers"
 CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
 
-def is_passing(status: int) -> bool:
+def is_transient(status: int) -> bool:
     return status >= 500 or status in (408, 429)
 
 
@@ -48,7 +49,7 @@ def timestamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-class Answer(NamedTuple):
+class HopResult(NamedTuple):
     """What one request for one URL showed: facts only, so that rules can judge them afresh later."""
 
     checked_at: float = 0.0
@@ -56,7 +57,7 @@ class Answer(NamedTuple):
     status: int = 0
     failure: str = ""  # an Outcome, where there was no usable answer
     detail: str = ""
-    onward: str = ""  # where the answer points, as it was written
+    redirect_target: str = ""  # where the answer points, as it was written
     via: str = ""  # how it points there: location, refresh, script or link
     title: str = ""
     canonical: str = ""
@@ -64,9 +65,9 @@ class Answer(NamedTuple):
     cookies: tuple[bytes, ...] = ()  # the chain's cookies after this answer; never stored
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         """Whether this tells more about the moment than about the URL, and is worth asking again."""
-        return bool(self.failure) or is_passing(self.status) or self.detail == CUT_EARLY
+        return bool(self.failure) or is_transient(self.status) or self.detail == CUT_EARLY
 
 
 class Resolved(NamedTuple):

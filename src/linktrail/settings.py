@@ -105,9 +105,9 @@ class RankSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class PeriodSettings(Settings):
     since: str | date | None = option(
-        None, "Take nothing before this, such as 2024-03-01.", "DATE", validators.first_moment
+        None, "Take nothing before this, such as 2024-03-01.", "DATE", validators.period_start
     )
-    until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", validators.last_moment)
+    until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", validators.period_end)
 
     def __post_init__(self) -> None:
         super().__post_init__()

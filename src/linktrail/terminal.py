@@ -10,7 +10,7 @@ _GAP = "  "
 _NARROWEST = 24
 
 
-def inert(text: str) -> str:
+def strip_controls(text: str) -> str:
     return CONTROLS.sub(lambda control: " " if control[0].isspace() else "\ufffd", text)
 
 
@@ -18,7 +18,7 @@ def aligned(columns: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequ
     """Rows in columns if they fit the terminal, long cells shortened. Wider rows get a line for each cell."""
     from rich.cells import cell_len, set_cell_size
 
-    table = [[inert(cell) for cell in row] for row in [columns, *rows]]
+    table = [[strip_controls(cell) for cell in row] for row in [columns, *rows]]
     widths = [max(cell_len(row[at]) for row in table) for at in range(len(columns))]
     room = shutil.get_terminal_size((120, 24)).columns - len(_GAP) * (len(columns) - 1)
     longest = max(widths)

@@ -88,11 +88,11 @@ def _period(value: str | date) -> tuple[datetime, datetime]:
     return first, after - timedelta(microseconds=1)
 
 
-def first_moment(value: str | date) -> datetime:
+def period_start(value: str | date) -> datetime:
     return _period(value)[0]
 
 
-def last_moment(value: str | date) -> datetime:
+def period_end(value: str | date) -> datetime:
     return _period(value)[1]
 
 

@@ -6,25 +6,25 @@ from linktrail.api.resolve_table import summarize
 from linktrail.model import Archived, Summary, Watcher, counted
 from linktrail.settings import ArchiveSettings
 from linktrail.tables.choose import link_column
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 
 
 def archive_table(
-    table: Table, column: str | None, settings: ArchiveSettings, output: Output, watcher: Watcher
+    table: Relation, column: str | None, settings: ArchiveSettings, output: Output, watcher: Watcher
 ) -> Summary:
     rows = LinkRows(table, link_column(table, column), Archived._fields[2:], output)
     cut = 0
 
-    def take(result: Archived) -> None:
+    def on_result(result: Archived) -> None:
         nonlocal cut
         cut += bool(result.cut)
-        rows.take(
+        rows.on_result(
             result.url, result.outcome, result.longurl, ["" if cell is None else str(cell) for cell in result[2:]]
         )
 
     with rows.open({"status": int, "bytes": int, "warc_offset": int}) as sheet:
-        progress = archive_links(list(rows.links), settings, take, watcher)
+        progress = archive_links(list(rows.links), settings, on_result, watcher)
         outcomes = rows.write(sheet)
     if cut:
         progress.notes.append(

@@ -8,13 +8,13 @@ from pathlib import Path
 from linktrail.api.resolved_posts import ResolvedPosts
 from linktrail.api.top import AT_SHORTENER, Shares
 from linktrail.errors import InputError
-from linktrail.files import whole_file
+from linktrail.files import atomic_write
 from linktrail.html.page import render, wayback, web_link
 from linktrail.html.values import Bookmark
 from linktrail.model import Summary, counted
 from linktrail.settings import BookmarkSettings, TopSettings, WriteSettings
 from linktrail.tables import names
-from linktrail.tables.dates import moment_if_known
+from linktrail.tables.dates import timestamp_if_known
 from linktrail.tables.writing import Output
 from linktrail.urls.clean import clean_link
 from linktrail.urls.find import find_links
@@ -33,7 +33,7 @@ def _without_links(text: str, rules: Rules) -> str:
 
 def _gather(posts: ResolvedPosts, settings: BookmarkSettings) -> tuple[list[Bookmark], Summary]:
     table, rules = posts.table, load_rules(settings.rules)
-    moment, why_undated = moment_if_known(table, settings)
+    moment, why_undated = timestamp_if_known(table, settings)
     shares = Shares(table, None, TopSettings(rules=settings.rules, since=settings.since, until=settings.until), moment)
     text, user = (f"coalesce({table.usual(ranks) or 'NULL'}, '')" for ranks in (names.TEXT, names.AUTHOR[1:]))
     rows = (
@@ -124,7 +124,7 @@ def write_bookmarks(posts: ResolvedPosts, settings: BookmarkSettings) -> Summary
             else _pages(bookmarks, path)
         )
         for written, (name, content) in enumerate(files, 1):  # noqa: B007
-            with whole_file(name) as file:
+            with atomic_write(name) as file:
                 file.write(content)
     summary.notes.append(
         f"Wrote {path}" + (f", and {counted(written - 1, 'older page')} beside it." if written > 1 else ".")

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from linktrail.errors import InputError
-from linktrail.model import Answer, Outcome, Summary, counted, timestamp
-from linktrail.resolving.database import COLUMNS, Observation, Store, cache_path
+from linktrail.model import HopResult, Outcome, Summary, counted, timestamp
+from linktrail.resolving.database import COLUMNS, CacheFile, Observation, cache_path
 from linktrail.resolving.freshness import leaves_site
 from linktrail.settings import CacheSettings, ExportSettings, PruneSettings
 from linktrail.tables.cells import unguarded
 from linktrail.tables.choose import link_column
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 from linktrail.urls.parse import parse, parse_link
 from linktrail.urls.rules import Rules, load_rules
@@ -24,27 +24,29 @@ from linktrail.urls.unwrap import unwrap
 _DAY = 86_400
 
 
-def _kind(answer: Answer) -> str:
-    return "failures" if answer.passing else "redirects" if answer.via else "pages" if answer.status < 400 else "errors"
+def _kind(result: HopResult) -> str:
+    return (
+        "failures" if result.transient else "redirects" if result.via else "pages" if result.status < 400 else "errors"
+    )
 
 
 def stats(settings: CacheSettings, output: Output) -> None:
     path = cache_path(settings.cache)
     kinds: Counter[str] = Counter(dict.fromkeys(("redirects", "pages", "errors", "failures"), 0))
     urls, oldest, latest = 0, math.inf, 0.0
-    with closing(Store(path, writing=False)) as store:
+    with closing(CacheFile(path, writing=False)) as store:
         for _, observations in groupby(store, lambda each: each.url):
             urls += 1
-            for _, _, answer in observations:
-                kinds[_kind(answer)] += 1
-                oldest, latest = min(oldest, answer.checked_at), max(latest, answer.checked_at)
+            for _, _, result in observations:
+                kinds[_kind(result)] += 1
+                oldest, latest = min(oldest, result.checked_at), max(latest, result.checked_at)
     facts = {"file": path, "bytes": path.stat().st_size, "urls": urls, "observations": kinds.total(), **kinds}
     facts |= {"oldest": timestamp(int(oldest)), "newest": timestamp(int(latest))} if urls else {}
     with output.open(["name", "value"]) as sheet:
         sheet.write_rows((name, str(value)) for name, value in facts.items())
 
 
-def _chains(store: Store, links: Iterable[str], rules: Rules) -> Iterator[Observation]:
+def _chains(store: CacheFile, links: Iterable[str], rules: Rules) -> Iterator[Observation]:
     """Every observation that a chain from one of these links has ever passed through."""
     seen: set[str] = set()
     for link in links:
@@ -53,20 +55,20 @@ def _chains(store: Store, links: Iterable[str], rules: Rules) -> Iterator[Observ
             url = waiting.pop()
             if url and (requested := (url := unwrap(url, rules)).requested) not in seen:
                 seen.add(requested)
-                for context, answer in reversed(store.history(requested)):
-                    yield Observation(requested, context, answer)
-                    waiting += [parse(answer.onward, requested)] if answer.onward else []
+                for context, result in reversed(store.history(requested)):
+                    yield Observation(requested, context, result)
+                    waiting += [parse(result.redirect_target, requested)] if result.redirect_target else []
 
 
-def export(table: Table | None, column: str | None, settings: ExportSettings, output: Output) -> Summary:
+def export(table: Relation | None, column: str | None, settings: ExportSettings, output: Output) -> Summary:
     """Write the observations behind a table's links, or with no table, all of them."""
     path, rules, count = cache_path(settings.cache), load_rules(settings.rules), 0
     batches = table.batches([link_column(table, column)]) if table else ()
     links = (row[0] or "" for batch in batches for row in batch)
-    with closing(Store(path, writing=False)) as store, output.open(COLUMNS, {"status": int}) as sheet:
-        for url, context, answer in _chains(store, links, rules) if table else store:
-            moment = datetime.fromtimestamp(answer.checked_at, UTC).isoformat(timespec="microseconds")
-            sheet.write_rows([(url, context, moment, answer.method, str(answer.status), *answer[3:-1])])
+    with closing(CacheFile(path, writing=False)) as store, output.open(COLUMNS, {"status": int}) as sheet:
+        for url, context, result in _chains(store, links, rules) if table else store:
+            moment = datetime.fromtimestamp(result.checked_at, UTC).isoformat(timespec="microseconds")
+            sheet.write_rows([(url, context, moment, result.method, str(result.status), *result[3:-1])])
             count += 1
     return Summary(f"Exported {counted(count, 'observation')}.")
 
@@ -83,10 +85,10 @@ def _observation(cells: Sequence[str]) -> Observation:
         or not (Outcome(failure) if failure else 200 <= int(status) < 1000)
     ):
         raise ValueError("its url, method or status is not one")
-    return Observation(url, context, Answer(checked_at, method, int(status or 0), failure, *rest))  # type: ignore[arg-type]
+    return Observation(url, context, HopResult(checked_at, method, int(status or 0), failure, *rest))  # type: ignore[arg-type]
 
 
-def import_table(settings: CacheSettings, table: Table) -> Summary:
+def import_table(settings: CacheSettings, table: Relation) -> Summary:
     """Add an export's observations: all of them, or if any is faulty, none."""
     cells = [table.find(column) for column in COLUMNS]
     if table.rows and None in cells:
@@ -104,7 +106,7 @@ def import_table(settings: CacheSettings, table: Table) -> Summary:
                     f"Row {number:,} of {table.name} is faulty ({error}), so nothing was imported."
                 ) from None
 
-    with closing(Store(cache_path(settings.cache))) as store:
+    with closing(CacheFile(cache_path(settings.cache))) as store:
         new = store.add(observations())
     return table.summary(
         f"Imported {counted(table.rows, 'observation')}.", {"new": new, "already known": table.rows - new}
@@ -114,15 +116,15 @@ def import_table(settings: CacheSettings, table: Table) -> Summary:
 def prune(settings: PruneSettings) -> Summary:
     """Drop old observations, but no redirect to another site: that may be the only record left of a short link."""
     path = cache_path(settings.cache)
-    Store(path, writing=False).close()  # there is nothing to prune in a cache that would first have to be made
+    CacheFile(path, writing=False).close()  # there is nothing to prune in a cache that would first have to be made
     before = time.time() - settings.max_age * _DAY
-    with closing(Store(path)) as store:
+    with closing(CacheFile(path)) as store:
         fates = Counter[str]()
 
         def stale() -> Iterator[Observation]:
             for each in store:
-                old = each.answer.checked_at < before
-                lasting = old and (url := parse(each.url)) is not None and leaves_site(url, each.answer)
+                old = each.result.checked_at < before
+                lasting = old and (url := parse(each.url)) is not None and leaves_site(url, each.result)
                 fates["kept as redirects to other sites" if lasting else "removed" if old else "kept as recent"] += 1
                 if old and not lasting:
                     yield each

@@ -10,7 +10,7 @@ from linktrail.settings import RuleSettings, SiteSettings, keywords
 from linktrail.tables import names
 from linktrail.tables.cells import Dialect
 from linktrail.tables.choose import destination_sql
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 from linktrail.urls.clean import clean_link
 from linktrail.urls.rules import load_rules
@@ -48,7 +48,7 @@ class _Cleaner:
         return b"".join(lines), Counter([result[0] for result in results])
 
 
-def clean_table(table: Table, column: str | None, settings: SiteSettings, output: Output) -> Summary:
+def clean_table(table: Relation, column: str | None, settings: SiteSettings, output: Output) -> Summary:
     link, outlets = destination_sql(table, column), Outlets(settings.match, load_rules(settings.rules), table.workspace)
     make = partial(_Cleaner, settings, outlets, output.dialect)
     ours = names.distinct([*Cleaned._fields, *outlets.columns])

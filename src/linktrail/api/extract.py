@@ -6,7 +6,7 @@ from linktrail.tables import names
 from linktrail.tables.cells import literal
 from linktrail.tables.choose import text_column
 from linktrail.tables.exports.reading import LINKS, MARK
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, find_links
 
@@ -14,7 +14,7 @@ _REMEMBERED = 100_000  # reposts repeat their links
 _REMEMBERED_LENGTH = 300
 
 
-def extract_table(table: Table, settings: PostSettings, output: Output) -> Summary:
+def extract_table(table: Relation, settings: PostSettings, output: Output) -> Summary:
     text = text_column(table, settings.column)
     shown = {cell: name for cell, name in zip(table.cells, table.columns, strict=True) if name != LINKS}
     dialect, posts, links = output.dialect, 0, 0

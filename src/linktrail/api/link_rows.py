@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from linktrail.model import Outcome
 from linktrail.tables import names
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output, Sheet
 
 _KEPT_BYTES = 64 << 20
@@ -19,7 +19,7 @@ _CODES = {outcome: bytes([code]) for code, outcome in enumerate(Outcome)}
 class LinkRows:
     """Rows of `longurl`, the input's columns and then `details`. Results wait as text, on disk once they are many."""
 
-    def __init__(self, table: Table, link: str, details: Sequence[str], output: Output) -> None:
+    def __init__(self, table: Relation, link: str, details: Sequence[str], output: Output) -> None:
         output.check_room(table.rows)
         self._table, self._link, self._details, self._output = table, f"coalesce({link}, '')", details, output
         self._link_at = table.place_of(link)
@@ -41,7 +41,7 @@ class LinkRows:
         ours = ["longurl", *self._details]
         return self._output.open(["longurl", *names.make_way(self._table.columns, ours), *self._details], types)
 
-    def take(self, link: str, outcome: Outcome, longurl: str, details: Sequence[str]) -> None:
+    def on_result(self, link: str, outcome: Outcome, longurl: str, details: Sequence[str]) -> None:
         dialect, separator = self._output.dialect, self._separator
         first = dialect.cell(longurl).encode(errors="replace")
         result = b"%b%b%b\xff%b%b\n" % (_CODES[outcome], first, separator, separator, dialect.join(details))

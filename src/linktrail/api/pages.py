@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import IO
 
 from linktrail.errors import InputError
-from linktrail.fetch.handler import answer_from
-from linktrail.fetch.loop import Chain, Direct, HopLoop
-from linktrail.files import whole_file
-from linktrail.model import Answer, Outcome, Progress, Summary, counted
+from linktrail.fetch.handler import handle_response
+from linktrail.fetch.loop import HopLoop, LocalFetcher, Task
+from linktrail.files import atomic_write
+from linktrail.model import HopResult, Outcome, Progress, Summary, counted
 from linktrail.net.client import PAGE_BYTES
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Response
 from linktrail.net.policy import with_header_site
 from linktrail.net.whole import whole_reading
 from linktrail.pages.head import page_text
-from linktrail.redirects.chain import Ask, Policy, follow
-from linktrail.redirects.classify import judge
+from linktrail.redirects.chain import HopRequest, RedirectPolicy, follow
+from linktrail.redirects.classify import classify
 from linktrail.settings import PagesSettings, keywords
-from linktrail.terminal import inert
+from linktrail.terminal import strip_controls
 from linktrail.urls.combine import combine_urls, get_domain
 from linktrail.urls.rules import load_rules
 
@@ -33,16 +33,16 @@ class _LastPage:
 
     response = Response()
 
-    def recall(self, ask: Ask) -> None:
+    def get(self, ask: HopRequest) -> None:
         return None
 
-    def refused_before(self, ask: Ask) -> bool:
+    def refused_before(self, ask: HopRequest) -> bool:
         return False
 
-    def learn(self, ask: Ask, response: Response) -> Answer:
+    def put(self, ask: HopRequest, response: Response) -> HopResult:
         self.close()
         self.response = response
-        return answer_from(ask, response, self.body(PAGE_BYTES))
+        return handle_response(ask, response, self.body(PAGE_BYTES))
 
     def body(self, limit: int = -1) -> bytes:
         if not self.response.body:
@@ -70,7 +70,7 @@ def _trail(base: str, settings: PagesSettings) -> Iterator[str]:
 def _write_page(file: IO[bytes], last: _LastPage) -> None:
     text = page_text(last.body(), last.response.header(b"content-type") or b"")
     if file.isatty():
-        text = "\n".join(map(inert, text.splitlines()))
+        text = "\n".join(map(strip_controls, text.splitlines()))
     file.write((text if text.endswith("\n") else text + "\n").encode(errors="replace"))
 
 
@@ -79,9 +79,9 @@ def write_pages(base: str, settings: PagesSettings) -> Summary:
     settings = with_header_site(settings, urls)
     rules, progress = load_rules(settings.rules), Progress(len(urls))
 
-    def visit_all() -> Chain:
+    def visit_all() -> Task:
         for url in urls:
-            result = judge(url, (yield from follow(url, policy)), rules)
+            result = classify(url, (yield from follow(url, policy)), rules)
             progress.outcomes[result.outcome] += 1
             if progress.interrupted:
                 return
@@ -93,12 +93,14 @@ def write_pages(base: str, settings: PagesSettings) -> Summary:
                 progress.notes.append(f"Only the start of {url} was written: it was cut by {last.response.cut}.")
 
     with (
-        nullcontext(sys.stdout.buffer) if settings.output in (None, "-") else whole_file(Path(settings.output)) as file,
+        nullcontext(sys.stdout.buffer)
+        if settings.output in (None, "-")
+        else atomic_write(Path(settings.output)) as file,
         closing(Engine(settings, rules, reading=whole_reading(settings, Path(tempfile.gettempdir())))) as engine,
         closing(_LastPage()) as last,
     ):
-        policy = Policy(rules, settings.max_redirects, engine.manners.sends_secrets)
-        HopLoop(Direct(engine, last), last, progress, None).run([visit_all()])
+        policy = RedirectPolicy(rules, settings.max_redirects, engine.policy.sends_secrets)
+        HopLoop(LocalFetcher(engine, last), last, progress, None).run([visit_all()])
         if progress.interrupted:
             raise KeyboardInterrupt
         file.flush()

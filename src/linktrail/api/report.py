@@ -9,13 +9,13 @@ from typing import Any
 
 from linktrail.api.resolved_posts import STATES, ResolvedPosts
 from linktrail.api.top import COUNTED, TYPES, Shares
-from linktrail.files import whole_file
+from linktrail.files import atomic_write
 from linktrail.html.page import render
 from linktrail.html.values import Ranked, Spelling, timeline
 from linktrail.model import Summary, counted
 from linktrail.settings import ReportSettings, TopSettings, WriteSettings
 from linktrail.tables.cells import literal
-from linktrail.tables.dates import moment_if_known
+from linktrail.tables.dates import timestamp_if_known
 from linktrail.tables.posts import author_sql
 from linktrail.tables.writing import Output
 
@@ -41,7 +41,7 @@ def _listed(texts: Iterable[str]) -> str:
 class Report:
     def __init__(self, posts: ResolvedPosts, settings: ReportSettings, folder: Path) -> None:
         self._posts, self._folder, self._workspace = posts, folder, posts.table.workspace
-        moment, self._why_undated = moment_if_known(posts.table, settings)
+        moment, self._why_undated = timestamp_if_known(posts.table, settings)
         chosen = {
             name: getattr(settings, name)
             for name in ("rules", "site", "exclude_site", "match", "since", "until", "no_reposts")
@@ -167,7 +167,7 @@ class Report:
             options=options,
             files=FILES[1:],
         )
-        with whole_file(self._folder / FILES[0]) as file:
+        with atomic_write(self._folder / FILES[0]) as file:
             file.write(page)
         return replace(
             summary, notes=[f"The report is {(self._folder / FILES[0]).resolve()}, with its tables beside it."]

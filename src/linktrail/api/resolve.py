@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, closing
 from typing import TypeVar
 
-from linktrail.fetch.loop import Chain, Direct, HopLoop, interleaved
+from linktrail.fetch.loop import HopLoop, LocalFetcher, Task, interleaved
 from linktrail.model import Archived, Progress, Resolved, Watcher
 from linktrail.net.dns import Lookup, system_lookup
 from linktrail.net.engine import Engine
-from linktrail.net.policy import Manners, with_header_site
-from linktrail.redirects.chain import Policy, follow
-from linktrail.redirects.classify import judge
-from linktrail.resolving.cache import Memory
-from linktrail.resolving.database import Store, cache_path
+from linktrail.net.policy import RequestPolicy, with_header_site
+from linktrail.redirects.chain import RedirectPolicy, follow
+from linktrail.redirects.classify import classify
+from linktrail.resolving.cache import HopCache
+from linktrail.resolving.database import CacheFile, cache_path
 from linktrail.settings import ResolveSettings, keywords
 from linktrail.urls.rules import load_rules
 
@@ -23,28 +23,28 @@ R = TypeVar("R", Resolved, Archived)
 def resolve_links(
     links: Collection[str],
     settings: ResolveSettings,
-    take: Callable[[Resolved], None],
+    on_result: Callable[[Resolved], None],
     watcher: Watcher | None = None,
     lookup: Lookup = system_lookup,
 ) -> Progress:
     """Give `take` the result for each of these different links, as it comes."""
     settings = with_header_site(settings, links)
     rules = load_rules(settings.rules)
-    policy = Policy(
-        rules, settings.max_redirects, Manners(settings).sends_secrets, settings.head, settings.only_shortened
+    policy = RedirectPolicy(
+        rules, settings.max_redirects, RequestPolicy(settings).sends_secrets, settings.head, settings.only_shortened
     )
     progress = Progress(len(links))
 
-    def chain(link: str) -> Chain:
-        result = judge(link, (yield from follow(link, policy)), rules)
+    def chain(link: str) -> Task:
+        result = classify(link, (yield from follow(link, policy)), rules)
         progress.outcomes[result.outcome] += 1
-        take(result)
+        on_result(result)
 
     with ExitStack() as stack:
         engine = None if settings.offline else stack.enter_context(closing(Engine(settings, rules, lookup)))
         path = None if settings.no_cache else cache_path(settings.cache)
-        memory = Memory(stack.enter_context(closing(Store(path, writing=not settings.offline))), settings)
-        HopLoop(Direct(engine, memory) if engine else None, memory, progress, watcher).run(
+        memory = HopCache(stack.enter_context(closing(CacheFile(path, writing=not settings.offline))), settings)
+        HopLoop(LocalFetcher(engine, memory) if engine else None, memory, progress, watcher).run(
             map(chain, interleaved(links))
         )
         memory.finish()
@@ -74,11 +74,13 @@ def resolve(urls: Iterable[str], settings: ResolveSettings) -> list[Resolved]:
     A link that fails is a result with an outcome. After a KeyboardInterrupt, the same call goes on
     from what the cache has.
     """
-    return results_in_order(urls, lambda links, take: resolve_links(links, settings, take))
+    return results_in_order(urls, lambda links, on_result: resolve_links(links, settings, on_result))
 
 
 @keywords(ResolveSettings)
 def expand(url: str, settings: ResolveSettings) -> str:
     """The furthest URL that one link is known to lead to. `resolve` also tells how the chain ended."""
-    results: list[Resolved] = results_in_order([url], lambda links, take: resolve_links(links, settings, take))
+    results: list[Resolved] = results_in_order(
+        [url], lambda links, on_result: resolve_links(links, settings, on_result)
+    )
     return results[0].longurl

@@ -8,7 +8,7 @@ from linktrail.model import Outcome, Progress, Resolved, Summary, Watcher, count
 from linktrail.net.dns import Lookup, system_lookup
 from linktrail.settings import ResolveSettings
 from linktrail.tables.choose import link_column
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 
 _DETAILS = Resolved._fields[2:]
@@ -23,7 +23,7 @@ _HINTS = {
 
 
 def resolve_table(
-    table: Table,
+    table: Relation,
     column: str | None,
     settings: ResolveSettings,
     output: Output,
@@ -32,12 +32,12 @@ def resolve_table(
 ) -> Summary:
     rows = LinkRows(table, link_column(table, column), _DETAILS, output)
 
-    def take(result: Resolved) -> None:
+    def on_result(result: Resolved) -> None:
         link, longurl, outcome, status, hops, *rest = result
-        rows.take(link, outcome, longurl, [outcome, str(status or ""), str(hops), *rest])
+        rows.on_result(link, outcome, longurl, [outcome, str(status or ""), str(hops), *rest])
 
     with rows.open({"status": int, "hops": int}) as sheet:
-        progress = resolve_links(rows.links, settings, take, watcher, lookup)
+        progress = resolve_links(rows.links, settings, on_result, watcher, lookup)
         outcomes = rows.write(sheet)
     summary = summarize("Resolved", table, progress, outcomes)
     if settings.offline and outcomes[Outcome.NOT_CHECKED]:
@@ -45,7 +45,7 @@ def resolve_table(
     return summary
 
 
-def summarize(verb: str, table: Table, progress: Progress, outcomes: Counter[Outcome]) -> Summary:
+def summarize(verb: str, table: Relation, progress: Progress, outcomes: Counter[Outcome]) -> Summary:
     """The closing account of a run over a table's links."""
     work = f"{counted(outcomes.total(), 'link')} ({progress.total:,} different)"
     work += f" with {counted(progress.requests, 'request')}"

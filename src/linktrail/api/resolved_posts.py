@@ -11,14 +11,14 @@ from linktrail.settings import PostSettings, ResolveSettings, WriteSettings
 from linktrail.tables import names
 from linktrail.tables.choose import holds_links_already
 from linktrail.tables.reading import reopen
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 
 STATES = ("alive", "rotted", "unclear", "unchecked")
 
 
 class ResolvedPosts(NamedTuple):
-    table: Table
+    table: Relation
     accounts: list[Summary]
 
     def cell(self, name: str) -> str:
@@ -51,7 +51,7 @@ class ResolvedPosts(NamedTuple):
 
 
 def resolve_posts(
-    table: Table, read: PostSettings, settings: ResolveSettings, watcher: Watcher | None, lookup: Lookup
+    table: Relation, read: PostSettings, settings: ResolveSettings, watcher: Watcher | None, lookup: Lookup
 ) -> ResolvedPosts:
     """Extract and resolve, as far as that has not been done already."""
     workspace = table.workspace

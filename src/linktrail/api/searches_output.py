@@ -10,7 +10,7 @@ from linktrail.parallel import cores
 from linktrail.settings import SearchSettings, as_flags
 from linktrail.tables.workspace import Workspace
 from linktrail.tables.writing import Output
-from linktrail.terminal import inert
+from linktrail.terminal import strip_controls
 
 _PAGE_ROWS = 1000
 _ROW_COLUMNS = ("time", "page", "engine", "search", "charset")
@@ -19,7 +19,7 @@ _ROW_COLUMNS = ("time", "page", "engine", "search", "charset")
 def _ranking(heading: str, counts: Counter[str], top: int = 0) -> Iterator[str]:
     yield from ("", f"{heading} by frequency...")
     for rank, (name, count) in enumerate(ranked(counts, top), 1):
-        yield f"{rank:3}. {f'[{count}]':>8} {inert(name)}"
+        yield f"{rank:3}. {f'[{count}]':>8} {strip_controls(name)}"
 
 
 def report_lines(counts: SearchCounts, top: int) -> Iterator[str]:
@@ -30,13 +30,13 @@ def report_lines(counts: SearchCounts, top: int) -> Iterator[str]:
         ("Unique", len(counts.searches)),
         ("Charsets", len(counts.charsets)),
     ]
-    yield from (f"{inert(name) + ':':<9} {count:8}" for name, count in totals)
+    yield from (f"{strip_controls(name) + ':':<9} {count:8}" for name, count in totals)
     yield from _ranking("Charsets", counts.charsets)
     yield from _ranking(f"Top {min(top or len(counts), len(counts))} searches", counts.searches, top)
     if counts.hidden:
         yield from ("", "Visits whose search the engine hid...")
         for rank, (name, count) in enumerate(ranked(counts.hidden), 1):
-            yield f"{rank:3}. {f'[{count}]':>8} {inert(name)} ({count / counts.engines[name]:.0%} of its visits)"
+            yield f"{rank:3}. {f'[{count}]':>8} {strip_controls(name)} ({count / counts.engines[name]:.0%} of its visits)"
     if counts.assistants:
         yield from _ranking("AI assistants", counts.assistants)
 

@@ -8,9 +8,9 @@ from linktrail.model import Cleaned, Summary, counted
 from linktrail.settings import TopSettings
 from linktrail.tables import names
 from linktrail.tables.choose import destination_sql
-from linktrail.tables.dates import moment_sql, outside_sql
+from linktrail.tables.dates import outside_sql, timestamp_sql
 from linktrail.tables.posts import author_sql, repost_sql
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.tables.writing import Output
 from linktrail.urls.clean import clean_link, video_url
 from linktrail.urls.rules import load_rules
@@ -39,7 +39,7 @@ _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 class Shares:
     """A table's rows, each joined to what is known of its link, to be counted in any number of ways."""
 
-    def __init__(self, table: Table, column: str | None, settings: TopSettings, moment: str = "") -> None:
+    def __init__(self, table: Relation, column: str | None, settings: TopSettings, moment: str = "") -> None:
         self._table = table
         self._rules, self._sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
         self.outlets = Outlets(settings.match, self._rules, table.workspace)
@@ -47,7 +47,7 @@ class Shares:
         self._of_links = bool(self._asked & {*_BY_LINK, *map(str.lower, self.outlets.columns)})
         link = destination_sql(table, column) if self._of_links or self._sites.active else "''"
         dated = settings.since or settings.until or (self._asked & _PERIODS.keys())
-        moment = moment or (moment_sql(table, settings) if dated else "NULL::TIMESTAMP")
+        moment = moment or (timestamp_sql(table, settings) if dated else "NULL::TIMESTAMP")
         rows = f"""(SELECT *, {link} AS link, {self._named_sql()} AS named, {author_sql(table)} AS author,
             {repost_sql(table) if settings.no_reposts else "false"} AS repost,
             {moment} AS moment FROM {table.relation})"""
@@ -174,7 +174,7 @@ def share(count: int, total: int) -> str:
     return f"{count / total:.{max(4, len(str(total // count)) + 1)}f}"
 
 
-def top_table(table: Table, column: str | None, settings: TopSettings, output: Output) -> Summary:
+def top_table(table: Relation, column: str | None, settings: TopSettings, output: Output) -> Summary:
     columns, fates, rows = Shares(table, column, settings).count(settings.by, settings.per, settings.top)
     with output.open(columns, TYPES) as sheet:
         sheet.write_rows(rows)

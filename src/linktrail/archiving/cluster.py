@@ -18,16 +18,16 @@ from typing import Any
 from linktrail.archiving.recorder import Key, Recorder, recording
 from linktrail.archiving.robots import Robots
 from linktrail.errors import InputError, LinktrailError
-from linktrail.fetch.loop import Chain, Direct, HopLoop
-from linktrail.model import Answer, Progress
+from linktrail.fetch.loop import HopLoop, LocalFetcher, Task
+from linktrail.model import HopResult, Progress
 from linktrail.net.hosts import SiteState
-from linktrail.redirects.chain import Ask
+from linktrail.redirects.chain import HopRequest
 from linktrail.settings import VERSION, ArchiveSettings
 from linktrail.urls.parse import Url
 from linktrail.urls.rules import load_rules
 from linktrail.urls.sites import site_of
-from linktrail.warc.capture_index import Holdings
-from linktrail.warc.collection import Prefix
+from linktrail.warc.capture_index import CaptureIndex
+from linktrail.warc.collection import WarcCollection
 from linktrail.warc.index import Capture
 
 _HOPS_OF_SITE = 200  # in one batch, so that one big site does not hold a worker's others up for long
@@ -40,7 +40,7 @@ class Batch:
     settings: ArchiveSettings
     token: Path  # a file in the prefix's folder; when it goes, the run has been stopped
     workers: int
-    asks: list[Ask] = field(default_factory=list)
+    asks: list[HopRequest] = field(default_factory=list)
     captures: list[Capture] = field(default_factory=list)  # earlier ones of these URLs
     states: list[SiteState] = field(default_factory=list)
     delays: list[tuple[Url, float]] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Batch:
 
 @dataclass
 class Fetched:
-    answers: dict[Key, Answer]
+    answers: dict[Key, HopResult]
     captures: dict[Key, Capture]
     robots: dict[Key, Robots]
     states: list[SiteState]
@@ -65,42 +65,42 @@ def fetch(batch: Batch) -> Fetched:
         )
     if not batch.token.exists():
         raise InputError(f"A worker cannot see {batch.token.parent}. Give a --warc-file that all machines share.")
-    settings, prefix, progress = batch.settings, Prefix(batch.settings.warc_file), Progress(len(batch.asks))
+    settings, collection, progress = batch.settings, WarcCollection(batch.settings.warc_file), Progress(len(batch.asks))
 
-    def one(ask: Ask) -> Chain:
+    def one(ask: HopRequest) -> Task:
         yield ask
 
     def heed_stop(_: Progress) -> None:
         progress.interrupted = not batch.token.exists()
 
-    holdings = Holdings(prefix, settings.max_size, batch.captures)
-    with recording(settings, load_rules(settings.rules), prefix, holdings) as (engine, recorder):
-        engine.manners.share_addresses(batch.workers)
-        engine.places.adopt(batch.states)
+    index = CaptureIndex(collection, settings.max_size, batch.captures)
+    with recording(settings, load_rules(settings.rules), collection, index) as (engine, recorder):
+        engine.policy.share_addresses(batch.workers)
+        engine.hosts.adopt(batch.states)
         for url, delay in batch.delays:
             engine.keep_distance(url, delay)
-        HopLoop(Direct(engine, recorder), recorder, progress, heed_stop).run(map(one, batch.asks))
-        states = engine.places.states()
+        HopLoop(LocalFetcher(engine, recorder), recorder, progress, heed_stop).run(map(one, batch.asks))
+        states = engine.hosts.states()
     return Fetched(recorder.answers, recorder.captures, recorder.robots, states, engine.requests, recorder.files)
 
 
 class Cluster:
     def __init__(self, client: Any, settings: ArchiveSettings, token: Path, recorder: Recorder) -> None:
         self._client, self._settings, self._token, self._recorder = client, settings, token, recorder
-        self._queues: defaultdict[str, deque[Ask]] = defaultdict(deque)
+        self._queues: defaultdict[str, deque[HopRequest]] = defaultdict(deque)
         self._states: dict[str, tuple[float, list[SiteState]]] = {}
         self._delays: dict[str, tuple[Url, float]] = {}
-        self._running: dict[Any, tuple[set[str], list[Ask]]] = {}
+        self._running: dict[Any, tuple[set[str], list[HopRequest]]] = {}
         self._workers, self._counted_at, self._staffed_at = 0, 0.0, time.monotonic()
         self.requests = 0
 
-    def submit(self, ask: Ask) -> None:
+    def submit(self, ask: HopRequest) -> None:
         self._queues[site_of(ask.url.host)].append(ask)
 
     def keep_distance(self, url: Url, delay: float) -> None:
         self._delays[site_of(url.host)] = url, delay
 
-    def poll(self, patience: float) -> list[tuple[Ask, Answer]]:
+    def poll(self, patience: float) -> list[tuple[HopRequest, HopResult]]:
         if done := [future for future in self._running if future.done()]:
             return [pair for future in done for pair in self._collect(future)]
         if patience:  # until then chains are still being started, and batches would be small
@@ -138,12 +138,12 @@ class Cluster:
         if queue:
             self._queues[site] = queue
         batch.asks += asks
-        batch.captures += [capture for ask in asks for capture in self._recorder.holdings.of(ask.key[0])]
+        batch.captures += [capture for ask in asks for capture in self._recorder.index.of(ask.key[0])]
         since, states = self._states.pop(site, (0.0, []))
         batch.states += [state.shifted(since - time.monotonic()) for state in states]
         batch.delays += [self._delays[site]] if site in self._delays else []
 
-    def _collect(self, future: Any) -> list[tuple[Ask, Answer]]:
+    def _collect(self, future: Any) -> list[tuple[HopRequest, HopResult]]:
         from distributed import KilledWorker
 
         _, asks = self._running.pop(future)
@@ -167,7 +167,7 @@ class Cluster:
 
 
 @contextmanager
-def connected(settings: ArchiveSettings, prefix: Prefix, recorder: Recorder) -> Iterator[Cluster]:
+def connected(settings: ArchiveSettings, collection: WarcCollection, recorder: Recorder) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -180,9 +180,9 @@ def connected(settings: ArchiveSettings, prefix: Prefix, recorder: Recorder) -> 
         raise LinktrailError(
             f"No Dask scheduler answers at {settings.cluster}. Start one with `dask scheduler`."
         ) from None
-    token = prefix.folder.resolve() / f".{prefix.name}-{uuid.uuid4().hex}.running"
+    token = collection.folder.resolve() / f".{collection.name}-{uuid.uuid4().hex}.running"
     shared = replace(
-        settings, warc_file=token.with_name(prefix.name), rules=[Path(each).resolve() for each in settings.rules]
+        settings, warc_file=token.with_name(collection.name), rules=[Path(each).resolve() for each in settings.rules]
     )
     with closing(client):
         try:

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from linktrail.archiving.capture import Capturer, Taken
 from linktrail.archiving.traps import is_trap, steps_alike
-from linktrail.fetch.loop import Chain
-from linktrail.model import Answer, Archived, Progress, counted
+from linktrail.fetch.loop import Task
+from linktrail.model import Archived, HopResult, Progress, counted
 from linktrail.pages.outlinks import MAX_PARSED, Outlinks, read_outlinks
-from linktrail.redirects.chain import Ask
+from linktrail.redirects.chain import HopRequest
 from linktrail.settings import ArchiveSettings
 from linktrail.urls.parse import Url, parse, parse_link
 from linktrail.urls.sites import site_of
-from linktrail.warc.capture_index import Holdings
+from linktrail.warc.capture_index import CaptureIndex
 
 _NESTING = 5  # frames within frames, and styles that import styles
 _MOST_REQUISITES = 2000  # of one page
@@ -38,18 +38,18 @@ class Crawl:
         self,
         links: Collection[str],
         capturer: Capturer,
-        holdings: Holdings,
+        index: CaptureIndex,
         settings: ArchiveSettings,
         progress: Progress,
-        take: Callable[[Archived], None],
-        add: Callable[[Chain], None],
+        on_result: Callable[[Archived], None],
+        add: Callable[[Task], None],
     ) -> None:
-        self._capturer, self._holdings, self._settings, self._progress, self._take = (
+        self._capturer, self._index, self._settings, self._progress, self._on_result = (
             capturer,
-            holdings,
+            index,
             settings,
             progress,
-            take,
+            on_result,
         )
         self._grows = bool(settings.depth or settings.page_requisites or settings.favicons)
         starts = [url for url in map(parse_link, links) if url] if self._grows else []
@@ -64,8 +64,8 @@ class Crawl:
         self.titles: dict[str, str] = {}
         self._add = add
 
-    def start(self, link: str) -> Chain:
-        taken = yield from self._capturer.take(link)
+    def start(self, link: str) -> Task:
+        taken = yield from self._capturer.archive(link)
         self._report(taken)
         self._starting -= 1
         if self._grows and (end := parse(taken.row.longurl)):
@@ -80,7 +80,7 @@ class Crawl:
 
     def _report(self, taken: Taken) -> None:
         self._progress.outcomes[taken.row.outcome] += 1
-        self._take(taken.row)
+        self._on_result(taken.row)
         if self._settings.wacz and taken.capture and taken.title:
             self.titles[taken.capture.url] = taken.title
 
@@ -91,8 +91,8 @@ class Crawl:
         self._progress.total += new
         return new
 
-    def _visit(self, url: str, new: bool, place: Place | None) -> Generator[Ask, Answer, Taken]:
-        taken = yield from self._capturer.take(url)
+    def _visit(self, url: str, new: bool, place: Place | None) -> Generator[HopRequest, HopResult, Taken]:
+        taken = yield from self._capturer.archive(url)
         if new:
             self._report(taken)
         if place:
@@ -100,7 +100,7 @@ class Crawl:
         return taken
 
     def _queue(self, url: str, place: Place) -> None:
-        def chain(new: bool) -> Chain:
+        def chain(new: bool) -> Task:
             yield from self._visit(url, new, place)
 
         self._add(chain(self._is_new(url, place.depth)))
@@ -110,7 +110,7 @@ class Crawl:
         readable = _MAY_LINK.search(taken.row.mime)
         if not capture or not readable or not 200 <= capture.status < 300:
             return _NO_LINKS
-        if not (content := self._holdings.read(capture, MAX_PARSED)):
+        if not (content := self._index.read(capture, MAX_PARSED)):
             self._left_out["gone"].add(hash(capture.url))
             return _NO_LINKS
         return read_outlinks(capture.url, *content)
@@ -145,7 +145,7 @@ class Crawl:
             self._pages += 1
         self._queue(link, Place(place.depth - 1, 0, steps))
 
-    def _icon(self, origin: str) -> Chain:
+    def _icon(self, origin: str) -> Task:
         home = f"{origin}/"
         taken = yield from self._visit(home, self._is_new(home, -1), None)
         for url in [*(icon.requested for icon in self._outlinks(taken).icons[:1]), f"{origin}/favicon.ico"]:

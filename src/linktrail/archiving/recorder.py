@@ -8,19 +8,18 @@ from contextlib import closing, contextmanager
 from typing import IO
 
 from linktrail.archiving.robots import MAX_ROBOTS, Robots, read_robots
-from linktrail.fetch.handler import answer_from
+from linktrail.fetch.handler import handle_response
 from linktrail.fetch.portal import NetworkWatch
-from linktrail.model import BUSY_STATUSES, Answer, Outcome
+from linktrail.model import BUSY_STATUSES, CHALLENGE, HopResult, Outcome
 from linktrail.net.client import PAGE_BYTES
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Response
 from linktrail.net.whole import whole_reading
-from linktrail.pages.facts import CHALLENGE
-from linktrail.redirects.chain import Ask
+from linktrail.redirects.chain import HopRequest
 from linktrail.settings import VERSION, ArchiveSettings, without_secrets
 from linktrail.urls.rules import Rules
-from linktrail.warc.capture_index import Holdings
-from linktrail.warc.collection import Prefix
+from linktrail.warc.capture_index import CaptureIndex
+from linktrail.warc.collection import WarcCollection
 from linktrail.warc.index import Capture
 from linktrail.warc.writer import Exchange, WarcWriter
 
@@ -41,28 +40,28 @@ def _decoded_start(response: Response, limit: int) -> bytes:
 
 
 class Recorder:
-    def __init__(self, holdings: Holdings, writer: WarcWriter, settings: ArchiveSettings, rules: Rules) -> None:
+    def __init__(self, index: CaptureIndex, writer: WarcWriter, settings: ArchiveSettings, rules: Rules) -> None:
         self._rules = rules
-        self.holdings, self._writer, self._settings = holdings, writer, settings
-        self.answers: dict[Key, Answer] = {}
+        self.index, self._writer, self._settings = index, writer, settings
+        self.answers: dict[Key, HopResult] = {}
         self.captures: dict[Key, Capture] = {}  # made by this run
         self.robots: dict[Key, Robots] = {}
         self.files = writer.written
         self.watch = NetworkWatch()
 
-    def had(self, ask: Ask) -> Capture | None:
+    def find_complete(self, ask: HopRequest) -> Capture | None:
         """A capture from an earlier run that stands for this hop."""
-        return None if ask.afresh or self._settings.refresh else self.holdings.had(ask.key[0])
+        return None if ask.afresh or self._settings.refresh else self.index.find_complete(ask.key[0])
 
-    def recall(self, ask: Ask) -> Answer | None:
+    def get(self, ask: HopRequest) -> HopResult | None:
         return self.answers.get(ask.key)
 
-    def refused_before(self, ask: Ask) -> bool:
-        return any(capture.status in BUSY_STATUSES for capture in self.holdings.of(ask.key[0])[:1])
+    def refused_before(self, ask: HopRequest) -> bool:
+        return any(capture.status in BUSY_STATUSES for capture in self.index.of(ask.key[0])[:1])
 
-    def learn(self, ask: Ask, response: Response) -> Answer:
+    def put(self, ask: HopRequest, response: Response) -> HopResult:
         start = _decoded_start(response, MAX_ROBOTS if ask.for_robots else PAGE_BYTES)
-        answer = answer_from(ask, response, start)
+        answer = handle_response(ask, response, start)
         if ask.for_robots and 200 <= answer.status < 300 and response.cut in ("time", "disconnect"):
             answer = answer._replace(failure=Outcome.BAD_RESPONSE)  # the lost lines may forbid more
         self.answers[ask.key] = answer
@@ -80,14 +79,16 @@ class Recorder:
                 self.robots[ask.key] = read_robots(whole_lines, self._settings.user_agent)
         return answer
 
-    def _store(self, ask: Ask, answer: Answer, response: Response, body: IO[bytes]) -> Capture:
+    def _store(self, ask: HopRequest, answer: HopResult, response: Response, body: IO[bytes]) -> Capture:
         url, began = ask.url.origin + ask.url.target, answer.checked_at - response.seconds
         # A page's relative redirect was made whole from its URL, and so has any password of that.
-        onward = answer.onward.replace(f"//{ask.url.authority}/", f"//{ask.url.origin.partition('//')[2]}/")
+        redirect_target = answer.redirect_target.replace(
+            f"//{ask.url.authority}/", f"//{ask.url.origin.partition('//')[2]}/"
+        )
         challenge = answer.detail == CHALLENGE or self._rules.is_challenge(answer.title)
         facts = (response.address, response.sent, answer.status, response.head, body, response.cut)
-        exchange = Exchange(url, began, *facts, "" if challenge else onward, answer.cookie_hosts, challenge)
-        return self._writer.write(exchange, self.holdings.originals(url))
+        exchange = Exchange(url, began, *facts, "" if challenge else redirect_target, answer.cookie_hosts, challenge)
+        return self._writer.write(exchange, self.index.originals(url))
 
     def save(self) -> None:
         """Each record is on disk before its answer is given, so nothing waits here."""
@@ -107,11 +108,11 @@ def _about(settings: ArchiveSettings) -> dict[str, str]:
 
 @contextmanager
 def recording(
-    settings: ArchiveSettings, rules: Rules, prefix: Prefix, holdings: Holdings
+    settings: ArchiveSettings, rules: Rules, collection: WarcCollection, index: CaptureIndex
 ) -> Iterator[tuple[Engine, Recorder]]:
     """An engine that keeps whole answers, and the recorder that writes them."""
     with (
-        closing(Engine(settings, rules, reading=whole_reading(settings, prefix.folder, verbatim=True))) as engine,
-        closing(WarcWriter(prefix, settings.warc_max_size, settings.warc_cdx, _about(settings))) as writer,
+        closing(Engine(settings, rules, reading=whole_reading(settings, collection.folder, verbatim=True))) as engine,
+        closing(WarcWriter(collection, settings.warc_max_size, settings.warc_cdx, _about(settings))) as writer,
     ):
-        yield engine, Recorder(holdings, writer, settings, rules)
+        yield engine, Recorder(index, writer, settings, rules)

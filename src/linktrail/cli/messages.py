@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any
 
 from linktrail.model import Progress, Summary
-from linktrail.terminal import inert
+from linktrail.terminal import strip_controls
 
 INTERRUPTED = 130
 _LOG_EVERY = 30.0
@@ -18,7 +18,7 @@ _RATE_WINDOW = 120  # ticks
 
 
 def say(line: str) -> None:
-    print(inert(line), file=sys.stderr)
+    print(strip_controls(line), file=sys.stderr)
 
 
 def finish(summary: Summary) -> None:

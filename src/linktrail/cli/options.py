@@ -13,7 +13,7 @@ import click
 from linktrail.settings import ReadSettings, Settings, WriteSettings, flag_name
 
 if TYPE_CHECKING:
-    from linktrail.tables.relation import Table
+    from linktrail.tables.relation import Relation
     from linktrail.tables.writing import Output
 
 
@@ -72,7 +72,7 @@ def inputs(arguments: Sequence[str]) -> Sequence[str]:
 @contextmanager
 def table_job(
     arguments: Sequence[str], read: ReadSettings, write: WriteSettings, *, links: bool = True
-) -> Iterator[tuple["Table", "Output"]]:
+) -> Iterator[tuple["Relation", "Output"]]:
     """The input and the output of a command that turns one table into another."""
     from linktrail.tables.reading import open_table
     from linktrail.tables.workspace import Workspace

@@ -10,7 +10,7 @@ from linktrail.demo import sample, web
 from linktrail.files import make_folder
 from linktrail.model import Summary, Watcher
 from linktrail.settings import PostSettings, ReportSettings, ResolveSettings, TopSettings, WriteSettings
-from linktrail.tables.relation import Remarks, Table, staged
+from linktrail.tables.relation import Relation, Remarks, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.tables.writing import Output
 
@@ -21,7 +21,7 @@ def run_demo(folder: Path, tell: Callable[[Summary], None], watcher: Watcher) ->
     make_folder(folder, "-o")
     rows, pages = sample.make_sample()
     with Workspace() as workspace, web.serving(pages) as proxy:
-        table = Table(workspace, "The sample", [staged(workspace, sample.COLUMNS, rows)], Remarks())
+        table = Relation(workspace, "The sample", [staged(workspace, sample.COLUMNS, rows)], Remarks())
         settings = ResolveSettings(rules=RULES, no_cache=True, proxy=proxy, allow_network=[web.LOOPBACK], rate=20)
         posts = resolve_posts(table, PostSettings(), settings, watcher, web.lookup)
         for account in posts.accounts:

@@ -9,61 +9,63 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from linktrail.archiving.robots import MAX_ROBOTS
-from linktrail.model import Answer, Progress, Watcher
+from linktrail.model import HopResult, Progress, Watcher
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
-from linktrail.redirects.chain import NEEDS_COOKIES, NOT_CHECKED, Ask
+from linktrail.redirects.chain import NEEDS_COOKIES, NOT_CHECKED, HopRequest
 
-Chain = Generator[Ask, Answer, None]
+Task = Generator[HopRequest, HopResult, None]
+MAX_ROBOTS = 512 * 1024  # RFC 9309, section 2.5
 _ADMIT = 250  # chains started between two polls
 _MOST_WAITING = 40_000  # hops; a chain that waits costs two kilobytes
 _STRETCHES = 256
 _TICK = 0.25
 
 
-class Keeper(Protocol):
+class HopStore(Protocol):
     """Knows old answers, and takes in new ones."""
 
-    def recall(self, ask: Ask) -> Answer | None: ...
+    def get(self, request: HopRequest) -> HopResult | None: ...
 
-    def refused_before(self, ask: Ask) -> bool:
+    def refused_before(self, request: HopRequest) -> bool:
         """Whether this URL last answered 429 or 503."""
         ...
 
-    def learn(self, ask: Ask, response: Response) -> Answer: ...
+    def put(self, request: HopRequest, response: Response) -> HopResult: ...
 
     def save(self) -> None: ...
 
 
-class Asker(Protocol):
+class Fetcher(Protocol):
     """Gets answers from the network."""
 
     @property
     def requests(self) -> int: ...
 
-    def submit(self, ask: Ask) -> None: ...
+    def submit(self, request: HopRequest) -> None: ...
 
-    def poll(self, patience: float) -> list[tuple[Ask, Answer]]: ...
+    def poll(self, patience: float) -> list[tuple[HopRequest, HopResult]]: ...
 
 
-class Direct:
+class LocalFetcher:
     """Asks through this process's own engine."""
 
-    def __init__(self, engine: Engine, keeper: Keeper) -> None:
-        self._engine, self._keeper = engine, keeper
+    def __init__(self, engine: Engine, store: HopStore) -> None:
+        self._engine, self._store = engine, store
 
     @property
     def requests(self) -> int:
         return self._engine.requests
 
-    def submit(self, ask: Ask) -> None:
-        request = Request(ask.url, ask.key[2], ask.cookies or (), ask, MAX_ROBOTS if ask.for_robots else None)
-        self._engine.submit(request, last=self._keeper.refused_before(ask))
+    def submit(self, request: HopRequest) -> None:
+        transfer = Request(
+            request.url, request.key[2], request.cookies or (), request, MAX_ROBOTS if request.for_robots else None
+        )
+        self._engine.submit(transfer, last=self._store.refused_before(request))
 
-    def poll(self, patience: float) -> list[tuple[Ask, Answer]]:
-        learn = self._keeper.learn
-        return [(request.tag, learn(request.tag, response)) for request, response in self._engine.poll(patience)]
+    def poll(self, patience: float) -> list[tuple[HopRequest, HopResult]]:
+        put = self._store.put
+        return [(transfer.tag, put(transfer.tag, response)) for transfer, response in self._engine.poll(patience)]
 
 
 def interleaved(links: Collection[str]) -> Iterator[str]:
@@ -81,19 +83,19 @@ def interleaved(links: Collection[str]) -> Iterator[str]:
 
 
 class HopLoop:
-    def __init__(self, asker: Asker | None, keeper: Keeper, progress: Progress, watcher: Watcher | None) -> None:
+    def __init__(self, fetcher: Fetcher | None, store: HopStore, progress: Progress, watcher: Watcher | None) -> None:
         """With no asker, nothing is asked. The watcher is shown the progress a few times a second, and at the end."""
-        self._asker, self._keeper, self._progress, self._watcher = asker, keeper, progress, watcher
-        self._waiting: dict[tuple[str, str, str], list[Chain]] = {}
-        self._added: deque[Chain] = deque()
+        self._fetcher, self._store, self._progress, self._watcher = fetcher, store, progress, watcher
+        self._waiting: dict[tuple[str, str, str], list[Task]] = {}
+        self._added: deque[Task] = deque()
 
-    def add(self, chain: Chain) -> None:
+    def add(self, task: Task) -> None:
         """Take one more chain, while running."""
-        self._added.append(chain)
+        self._added.append(task)
 
-    def run(self, chains: Iterable[Chain]) -> None:
+    def run(self, tasks: Iterable[Task]) -> None:
         """Run every chain to its end. After Ctrl-C, they end with what is already known."""
-        fresh = iter(chains)
+        fresh = iter(tasks)
         with self._catching_signals():
             try:
                 self._turn_until_done(fresh)
@@ -102,9 +104,9 @@ class HopLoop:
                 self._progress.ended = True
                 self._tick()
             finally:
-                self._keeper.save()
+                self._store.save()
 
-    def _turn_until_done(self, fresh: Iterator[Chain]) -> None:
+    def _turn_until_done(self, fresh: Iterator[Task]) -> None:
         next_tick = 0.0
         while not self._progress.interrupted:
             room = _ADMIT if len(self._waiting) < _MOST_WAITING else 0
@@ -112,48 +114,48 @@ class HopLoop:
             batch += itertools.islice(fresh, room)
             if not batch and not self._waiting:
                 return
-            for chain in batch:
-                self._advance(chain, None)
-            if self._asker and self._waiting:
-                for ask, answer in self._asker.poll(0 if batch else 0.02):
-                    for chain in self._waiting.pop(ask.key):
-                        self._advance(chain, answer)
+            for task in batch:
+                self._advance(task, None)
+            if self._fetcher and self._waiting:
+                for request, result in self._fetcher.poll(0 if batch else 0.02):
+                    for task in self._waiting.pop(request.key):
+                        self._advance(task, result)
             if (now := time.monotonic()) >= next_tick:
                 next_tick = now + _TICK
-                self._keeper.save()
+                self._store.save()
                 self._tick()
 
     def _tick(self) -> None:
-        if self._asker:
-            self._progress.requests = self._asker.requests
+        if self._fetcher:
+            self._progress.requests = self._fetcher.requests
         if self._watcher:
             self._watcher(self._progress)
 
-    def _wind_up(self, fresh: Iterator[Chain]) -> None:
-        self._asker = None
+    def _wind_up(self, fresh: Iterator[Task]) -> None:
+        self._fetcher = None
         waiting, self._waiting = self._waiting, {}
-        for chain in itertools.chain.from_iterable(waiting.values()):
-            self._advance(chain, NOT_CHECKED)
-        for chain in fresh:
-            self._advance(chain, None)
+        for task in itertools.chain.from_iterable(waiting.values()):
+            self._advance(task, NOT_CHECKED)
+        for task in fresh:
+            self._advance(task, None)
         while self._added:
             self._advance(self._added.popleft(), None)
 
-    def _advance(self, chain: Chain, answer: Answer | None) -> None:
+    def _advance(self, task: Task, result: HopResult | None) -> None:
         """Take a chain on until it ends, or must wait for a request."""
         try:
-            ask = next(chain) if answer is None else chain.send(answer)
-            while ask.key not in self._waiting:
-                if known := self._keeper.recall(ask):
-                    ask = chain.send(known)
-                elif not self._asker:
-                    ask = chain.send(NOT_CHECKED)
-                elif ask.cookies is None:
-                    ask = chain.send(NEEDS_COOKIES)
+            request = next(task) if result is None else task.send(result)
+            while request.key not in self._waiting:
+                if known := self._store.get(request):
+                    request = task.send(known)
+                elif not self._fetcher:
+                    request = task.send(NOT_CHECKED)
+                elif request.cookies is None:
+                    request = task.send(NEEDS_COOKIES)
                 else:
-                    self._waiting[ask.key] = []
-                    self._asker.submit(ask)
-            self._waiting[ask.key].append(chain)
+                    self._waiting[request.key] = []
+                    self._fetcher.submit(request)
+            self._waiting[request.key].append(task)
         except StopIteration:
             pass
 
@@ -162,7 +164,7 @@ class HopLoop:
         """Ctrl-C only sets a flag, since an exception inside a libcurl callback fails healthy transfers."""
 
         def interrupt(*_: object) -> None:
-            if self._progress.interrupted and not self._asker:
+            if self._progress.interrupted and not self._fetcher:
                 raise KeyboardInterrupt  # a second Ctrl-C does not wait for the output
             self._progress.interrupted = True
 

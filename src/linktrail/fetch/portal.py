@@ -3,8 +3,8 @@
 import re
 
 from linktrail.errors import LinktrailError
-from linktrail.model import UNREACHABLE, Answer
-from linktrail.redirects.chain import Ask
+from linktrail.model import UNREACHABLE, HopResult
+from linktrail.redirects.chain import HopRequest
 from linktrail.redirects.shapes import looks_short
 from linktrail.urls.parse import parse
 from linktrail.urls.sites import is_address, site_of
@@ -41,37 +41,42 @@ class NetworkWatch:
         self._ordinary_sites: set[str] = set()
         self._unreachable: set[str] = set()
 
-    def see(self, ask: Ask, answer: Answer, failed_before: bool) -> None:
-        if answer.failure:
-            if answer.failure in UNREACHABLE and not failed_before and len(self._unreachable) < _MANY_SITES:
-                self._unreachable.add(site_of(ask.url.host))
+    def see(self, request: HopRequest, result: HopResult, failed_before: bool) -> None:
+        if result.failure:
+            if result.failure in UNREACHABLE and not failed_before and len(self._unreachable) < _MANY_SITES:
+                self._unreachable.add(site_of(request.url.host))
         elif self.cleared:
             # A site that already has a connection may go on answering for a while, so only a page counts.
-            self._unreachable = self._unreachable if answer.via or not self._unreachable else set()
+            self._unreachable = self._unreachable if result.via or not self._unreachable else set()
         else:
-            self._weigh(ask, answer)
+            self._weigh(request, result)
 
-    def _weigh(self, ask: Ask, answer: Answer) -> None:
-        site = site_of(ask.url.host)
+    def _weigh(self, request: HopRequest, result: HopResult) -> None:
+        site = site_of(request.url.host)
         if site == self._page_site:
             # A page with a real certificate and no sign-in is a story, or where parked domains lead.
-            self.signs_in = self.signs_in or bool(_PORTAL_TITLE.search(answer.title))
-            self.cleared = ask.url.scheme == "https" and not answer.via and not self.signs_in
+            self.signs_in = self.signs_in or bool(_PORTAL_TITLE.search(result.title))
+            self.cleared = request.url.scheme == "https" and not result.via and not self.signs_in
             return
-        onward = parse(answer.onward, ask.url.href) if answer.onward else None
-        if onward and site_of(onward.host) != site:
-            page, self._page_site = onward.origin + onward.path, self._page_site or site_of(onward.host)
-            signs_in = bool(_SIGN_IN.match(page)) or (is_address(onward.host) and not is_address(ask.url.host))
+        redirect_target = parse(result.redirect_target, request.url.href) if result.redirect_target else None
+        if redirect_target and site_of(redirect_target.host) != site:
+            page, self._page_site = (
+                redirect_target.origin + redirect_target.path,
+                self._page_site or site_of(redirect_target.host),
+            )
+            signs_in = bool(_SIGN_IN.match(page)) or (
+                is_address(redirect_target.host) and not is_address(request.url.host)
+            )
         else:
-            signs_in = answer.status == 511 or bool(_PORTAL_TITLE.search(answer.title))  # RFC 6585
-            page = f"a page that asks for a sign-in ({answer.title or answer.status})" if signs_in else ""
-        if ask.url.scheme == "https" or not page or self.page not in ("", page):
+            signs_in = result.status == 511 or bool(_PORTAL_TITLE.search(result.title))  # RFC 6585
+            page = f"a page that asks for a sign-in ({result.title or result.status})" if signs_in else ""
+        if request.url.scheme == "https" or not page or self.page not in ("", page):
             self.cleared = True
             return
         self.page, self.signs_in = page, self.signs_in or signs_in
         self._urls += 1
         self._sites.add(site)
-        if not ask.short and not looks_short(ask.url):
+        if not request.short and not looks_short(request.url):
             self._ordinary_sites.add(site)
 
     @property

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from linktrail.model import counted
 from linktrail.settings import VERSION
-from linktrail.terminal import inert
+from linktrail.terminal import strip_controls
 from linktrail.urls.parse import parse_link
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -51,7 +51,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: inert(value) if type(value) is str else value,
+        finalize=lambda value: strip_controls(value) if type(value) is str else value,
     )
     (style, style_digest), (script, script_digest) = _inline("page.css"), _inline("page.js")
     policy = f"default-src 'none'; style-src {style_digest}; script-src {script_digest}; img-src data:;"

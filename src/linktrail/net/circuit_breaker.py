@@ -8,7 +8,7 @@ _FIRST_PROBE = 60.0
 _LONGEST_GAP = 1800.0
 
 
-class Health:
+class CircuitBreaker:
     __slots__ = ("_answered_send", "_failed", "_gap", "down", "probe_at")
 
     def __init__(self) -> None:

@@ -20,9 +20,9 @@ from linktrail.net.circuit_breaker import UNPROVEN_CONNECTIONS
 from linktrail.net.client import Client, Reading, Transfer
 from linktrail.net.dns import Found, Lookup, Resolver, system_lookup
 from linktrail.net.guard import Guard
-from linktrail.net.hosts import Origin, Places, Site
+from linktrail.net.hosts import HostRegistry, Origin, Site
 from linktrail.net.messages import Request, Response
-from linktrail.net.policy import Manners
+from linktrail.net.policy import RequestPolicy
 from linktrail.net.rate_limiter import ARCHIVED_SITE, LONGEST_WAIT, SITE, next_turn
 from linktrail.net.whole import WholeTransfer
 from linktrail.settings import FetchSettings, NetSettings
@@ -41,8 +41,8 @@ class Engine:
         self, settings: NetSettings, rules: Rules, lookup: Lookup = system_lookup, reading: Reading | None = None
     ) -> None:
         """By default only the start of each page is read. Sites that give whole pages are asked more gently."""
-        self.manners = Manners(settings, ARCHIVED_SITE if reading else SITE)
-        self.places = Places(rules, self.manners, settings.wait if isinstance(settings, FetchSettings) else 0)
+        self.policy = RequestPolicy(settings, ARCHIVED_SITE if reading else SITE)
+        self.hosts = HostRegistry(rules, self.policy, settings.wait if isinstance(settings, FetchSettings) else 0)
         self._retries = settings.retries
         self._guard = Guard(settings.allow_network)
         kind = WholeTransfer if reading else Transfer
@@ -62,7 +62,7 @@ class Engine:
 
     def submit(self, request: Request, *, last: bool = False) -> None:
         """`last` lets the site's other requests go first, so that one page cannot close a site run after run."""
-        origin = self.places.origin_of(request.url)
+        origin = self.hosts.origin_of(request.url)
         self.open += 1
         origin.open += 1
         if last:
@@ -100,10 +100,10 @@ class Engine:
 
     def keep_distance(self, url: Url, delay: float) -> None:
         """Obey a Crawl-delay, from this moment."""
-        pace = self.places.origin_of(url).site.pace
-        if delay > pace.delay:
-            pace.keep_distance(delay)
-            pace.turn = max(pace.turn, clock() + delay if delay <= LONGEST_WAIT else 0)
+        limiter = self.hosts.origin_of(url).site.limiter
+        if delay > limiter.delay:
+            limiter.keep_distance(delay)
+            limiter.turn = max(limiter.turn, clock() + delay if delay <= LONGEST_WAIT else 0)
 
     def close(self) -> None:
         self._client.close()
@@ -129,20 +129,24 @@ class Engine:
         wait_until = self._start_next(site)
         if wait_until:
             self._at(wait_until, partial(self._line.appendleft, site))
-        elif not site.queue or site.active >= site.pace.limits.connections:
+        elif not site.queue or site.active >= site.limiter.limits.connections:
             site.called = False
         else:
             self._line.append(site)
 
     def _start_next(self, site: Site) -> float:
         """Start one of a site's requests, if there is room. If only its pace forbids it, say until when."""
-        now, pace, queue = clock(), site.pace, site.queue
+        now, limiter, queue = clock(), site.limiter, site.queue
         while queue and not self._is_ready(*queue[0], now):
             queue.popleft()
-        if not queue or site.active >= pace.limits.connections:
+        if not queue or site.active >= limiter.limits.connections:
             return 0
         request, origin = queue[0]
-        turn = pace.turn if pace.turn > now or site.address_rate == math.inf else self._address_turn(site, origin, now)
+        turn = (
+            limiter.turn
+            if limiter.turn > now or site.address_rate == math.inf
+            else self._address_turn(site, origin, now)
+        )
         if turn > now:
             return turn
         queue.popleft()
@@ -151,8 +155,8 @@ class Engine:
 
     def _is_ready(self, request: Request, origin: Origin, now: float) -> bool:
         """Whether a request needs only its turn. If not, it is answered or held here."""
-        health = origin.health
-        if now < origin.site.pace.closed_until:
+        breaker = origin.breaker
+        if now < origin.site.limiter.closed_until:
             self._end(
                 request, origin, Response(failure=Outcome.RATE_LIMITED, detail=_unasked(request, "told to stay away"))
             )
@@ -161,9 +165,11 @@ class Engine:
             self._look_up(origin, now)
         elif origin.barred:
             self._failed_or_done(request, origin, origin.barred, now)
-        elif (health.down and now < health.probe_at) or (origin.active >= UNPROVEN_CONNECTIONS and not health.proven):
+        elif (breaker.down and now < breaker.probe_at) or (
+            origin.active >= UNPROVEN_CONNECTIONS and not breaker.proven
+        ):
             origin.held.append(request)
-            if health.down:
+            if breaker.down:
                 self._down.add(origin)
         else:
             return True
@@ -180,9 +186,9 @@ class Engine:
 
     def _start(self, request: Request, origin: Origin, now: float) -> None:
         site = origin.site
-        if origin.health.down:
-            origin.health.probed(now)
-        site.pace.sent(now)
+        if origin.breaker.down:
+            origin.breaker.probed(now)
+        site.limiter.sent(now)
         site.address_turn = False
         site.active += 1
         origin.active += 1
@@ -201,7 +207,7 @@ class Engine:
 
     def _named(self, found: Found, now: float) -> None:
         for origin in self._unnamed.pop(found.host, ()):
-            origin.learn(found, self._guard, now)
+            origin.set_addresses(found, self._guard, now)
             if origin.barred:  # at once, since a failure may be forgotten before the site's turn comes
                 held, origin.held = origin.held, []
                 for request in held:
@@ -209,31 +215,31 @@ class Engine:
             self._release(origin)
 
     def _returned(self, request: Request, response: Response) -> None:
-        now, origin = clock(), self.places.origin_of(request.url)
+        now, origin = clock(), self.hosts.origin_of(request.url)
         site = origin.site
         site.active -= 1
         origin.active -= 1
-        if site.pace.delay:
-            site.pace.ended(now)
+        if site.limiter.delay:
+            site.limiter.ended(now)
         if response.failure in UNREACHABLE:
-            origin.health.missed(request.url.href, response.failure, request.sent_at, now)
-            if origin.health.down:
+            origin.breaker.missed(request.url.href, response.failure, request.sent_at, now)
+            if origin.breaker.down:
                 self._down.add(origin)
         else:
-            origin.health.reached(request.sent_at)
+            origin.breaker.reached(request.sent_at)
         if response.status in BUSY_STATUSES:
-            site.pace.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now)
+            site.limiter.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now)
         elif response.status:
-            site.pace.answered(response.status, request.sent_at, now)
+            site.limiter.answered(response.status, request.sent_at, now)
         self._failed_or_done(request, origin, response, now)
         self._freed.append(site)
-        if origin.held and not origin.health.down and (origin.health.proven or not origin.active):
+        if origin.held and not origin.breaker.down and (origin.breaker.proven or not origin.active):
             self._release(origin)
 
     def _failed_or_done(self, request: Request, origin: Origin, response: Response, now: float) -> None:
         request.tries += 1
-        passing = not response.final if response.failure else response.status in _RETRIED_STATUSES
-        if passing and request.tries <= self._retries and now >= origin.site.pace.closed_until:
+        transient = not response.final if response.failure else response.status in _RETRIED_STATUSES
+        if transient and request.tries <= self._retries and now >= origin.site.limiter.closed_until:
             self._at(now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin))
         else:
             self._end(request, origin, response)
@@ -245,21 +251,21 @@ class Engine:
 
     def _tend_down(self, now: float) -> None:
         """Hold the requests of hosts that are down while there is other work, in case a probe finds them up."""
-        self._down = {origin for origin in self._down if origin.health.down and origin.open}
+        self._down = {origin for origin in self._down if origin.breaker.down and origin.open}
         nothing_else = self.open == sum(origin.open for origin in self._down) and not self._ended
         for origin in self._down:
             if nothing_else:
                 held, origin.held = origin.held, []
                 for request in held:
                     detail = _unasked(request, "gave up on the host")
-                    self._end(request, origin, Response(failure=origin.health.down, detail=detail))
-            elif origin.held and now >= origin.health.probe_at and not origin.site.queue:
+                    self._end(request, origin, Response(failure=origin.breaker.down, detail=detail))
+            elif origin.held and now >= origin.breaker.probe_at and not origin.site.queue:
                 self._enqueue(origin.held.pop(), origin)
 
     def _tidy(self, now: float) -> None:
         self._tidy_at = now + _TIDY_EVERY
         self._address_turns = {address: turn for address, turn in self._address_turns.items() if turn > now}
-        self.places.forget_idle(now)
+        self.hosts.forget_idle(now)
 
 
 def _unasked(request: Request, reason: str) -> str:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from linktrail.model import Outcome
-from linktrail.net.circuit_breaker import Health
+from linktrail.net.circuit_breaker import CircuitBreaker
 from linktrail.net.client import NAME_LIFE, Route
 from linktrail.net.dns import Found
 from linktrail.net.guard import Guard
 from linktrail.net.messages import Request, Response
-from linktrail.net.policy import Manners
-from linktrail.net.rate_limiter import Pace
+from linktrail.net.policy import RequestPolicy
+from linktrail.net.rate_limiter import RateLimiter
 from linktrail.urls.parse import Url, parse
 from linktrail.urls.rules import Rules
 
@@ -24,7 +24,7 @@ _FAILED_NAME_LIFE = 0.2  # shorter than the wait before a retry
 
 @dataclass(slots=True, eq=False)
 class Site:
-    pace: Pace
+    limiter: RateLimiter
     address_rate: float
     queue: "deque[tuple[Request, Origin]]" = field(default_factory=deque)
     active: int = 0
@@ -38,7 +38,7 @@ class Origin:
     host: str
     port: int
     route: Route
-    health: Health = field(default_factory=Health)
+    breaker: CircuitBreaker = field(default_factory=CircuitBreaker)
     held: list[Request] = field(default_factory=list)  # until the name is known, or the host proves itself
     open: int = 0  # requests taken and not yet answered, wherever they wait
     active: int = 0
@@ -46,7 +46,7 @@ class Origin:
     barred: Response | None = None  # what every request gets, if the name gave no address to use
     known_until: float = 0.0
 
-    def learn(self, found: Found, guard: Guard, now: float) -> None:
+    def set_addresses(self, found: Found, guard: Guard, now: float) -> None:
         usable = [address for address in found.addresses if not guard.refusal(address)]
         # A proxy looks the name up for itself, and might pick any of the addresses.
         if found.addresses and (not usable or (self.route.proxy and usable != found.addresses)):
@@ -65,22 +65,22 @@ class SiteState(NamedTuple):
     """What one engine has learnt of a site, for another to go on from. Its times count from now."""
 
     key: tuple[str, bool]
-    pace: Pace
-    healths: dict[tuple[str, str], Health]
+    limiter: RateLimiter
+    breakers: dict[tuple[str, str], CircuitBreaker]
 
     def shifted(self, seconds: float) -> "SiteState":
         state = deepcopy(self)
-        state.pace.shift(seconds)
-        for health in state.healths.values():
-            health.shift(seconds)
+        state.limiter.shift(seconds)
+        for breaker in state.breakers.values():
+            breaker.shift(seconds)
         return state
 
 
-class Places:
+class HostRegistry:
     """Every site and origin in use."""
 
-    def __init__(self, rules: Rules, manners: Manners, wait: float) -> None:
-        self._rules, self._manners, self._wait = rules, manners, wait
+    def __init__(self, rules: Rules, policy: RequestPolicy, wait: float) -> None:
+        self._rules, self._policy, self._wait = rules, policy, wait
         self._sites: dict[tuple[str, bool], Site] = {}
         self._origins: dict[tuple[str, str], Origin] = {}
 
@@ -92,11 +92,11 @@ class Places:
         # The shortener of a news site (on.example.org) does not lend its pace to the site's own pages.
         key = (host.site, host.shortener is not None and not host.shortener.pattern)
         if not (site := self._sites.get(key)):
-            limits = self._manners.limits(*key)
-            site = self._sites[key] = Site(Pace(limits), self._manners.address_rate(limits))
+            limits = self._policy.limits(*key)
+            site = self._sites[key] = Site(RateLimiter(limits), self._policy.address_rate(limits))
             if self._wait:
-                site.pace.keep_distance(self._wait)
-        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self._manners.route(url))
+                site.limiter.keep_distance(self._wait)
+        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self._policy.route(url))
         return origin
 
     def forget_idle(self, now: float) -> None:
@@ -104,20 +104,20 @@ class Places:
         self._origins = {
             key: origin
             for key, origin in self._origins.items()
-            if origin.open or origin.health.down or now < max(origin.known_until, origin.site.pace.closed_until)
+            if origin.open or origin.breaker.down or now < max(origin.known_until, origin.site.limiter.closed_until)
         }
         used = {origin.site for origin in self._origins.values()}
-        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.pace.turn}
+        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.limiter.turn}
 
     def states(self) -> list[SiteState]:
-        states = {site: SiteState(key, site.pace, {}) for key, site in self._sites.items()}
+        states = {site: SiteState(key, site.limiter, {}) for key, site in self._sites.items()}
         for key, origin in self._origins.items():
-            states[origin.site].healths[key] = origin.health
+            states[origin.site].breakers[key] = origin.breaker
         return [state.shifted(-time.perf_counter()) for state in states.values()]
 
     def adopt(self, states: Iterable[SiteState]) -> None:
-        for key, pace, healths in (state.shifted(time.perf_counter()) for state in states):
-            self._sites[key] = Site(pace, self._manners.address_rate(pace.limits))
-            for (scheme, authority), health in healths.items():
+        for key, limiter, breakers in (state.shifted(time.perf_counter()) for state in states):
+            self._sites[key] = Site(limiter, self._policy.address_rate(limiter.limits))
+            for (scheme, authority), breaker in breakers.items():
                 if url := parse(f"{scheme}://{authority}/"):
-                    self.origin_of(url).health = health
+                    self.origin_of(url).breaker = breaker

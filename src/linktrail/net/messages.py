@@ -52,11 +52,11 @@ class Response:
         value = self.header(b"retry-after")
         if value and re.fullmatch(rb"\d+(\.\d*)?", value):
             return float(value)
-        until = _moment(value)
-        return None if until is None else max(0.0, until - (_moment(self.header(b"date")) or time.time()))
+        until = _http_date(value)
+        return None if until is None else max(0.0, until - (_http_date(self.header(b"date")) or time.time()))
 
 
-def _moment(value: bytes | None) -> float | None:
+def _http_date(value: bytes | None) -> float | None:
     if not value:
         return None
     from email.utils import parsedate_to_datetime

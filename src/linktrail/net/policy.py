@@ -32,7 +32,7 @@ def with_header_site(settings: S, links: Iterable[str]) -> S:
     return replace(settings, header_site=f"https://{site}" if secure else site)
 
 
-class Manners:
+class RequestPolicy:
     def __init__(self, settings: NetSettings, usual: Limits = SITE) -> None:
         self._settings, self._usual = settings, usual
         self._address_rate = ADDRESS_RATE

@@ -31,7 +31,7 @@ def next_turn(turn: float, now: float, rate: float) -> float:
     return max(turn, now - min(gap / 2, 0.005)) + gap
 
 
-class Pace:
+class RateLimiter:
     __slots__ = (
         "_best", "_climb", "_forbidden", "_hold_until", "_latency", "_paused_at", "_pauses", "_refused",
         "closed_until", "delay", "limits", "rate", "turn",

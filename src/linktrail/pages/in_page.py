@@ -42,7 +42,7 @@ class Page:
     def __init__(self, url: Url, base: str, body: bytes, head: Head) -> None:
         self._url, self._base, self._body, self._head = url, base, body, head
 
-    def onward(self, refresh_header: str, shortener: bool) -> tuple[str, str]:
+    def redirect_target(self, refresh_header: str, shortener: bool) -> tuple[str, str]:
         """Where the page sends its visitor, and how; or two empty strings."""
         head, small = self._head, len(self._body) < SMALL_PAGE
         refresh = self._refreshed(refresh_header, False) or self._refreshed(head.refresh, head.refresh_without_script)

@@ -2,9 +2,8 @@
 
 from functools import lru_cache
 
-from linktrail.model import UNREACHABLE, Answer, Outcome, Resolved, timestamp
-from linktrail.pages.facts import CHALLENGE
-from linktrail.redirects.chain import Step, Trail
+from linktrail.model import CHALLENGE, UNREACHABLE, HopResult, Outcome, Resolved, timestamp
+from linktrail.redirects.chain import Chain, Hop
 from linktrail.redirects.shapes import is_home, looks_short
 from linktrail.redirects.walls import known_wall, looks_like_wall, may_be_wall, named_behind, points_back
 from linktrail.urls.clean import drop_trackers
@@ -23,116 +22,116 @@ def _second(seconds: int) -> str:
     return timestamp(seconds) if seconds else ""
 
 
-def judge(link: str, trail: Trail, rules: Rules) -> Resolved:
-    steps = trail.steps
-    if not steps:
-        return Resolved(link, link.strip(), trail.outcome or Outcome.INVALID_URL)
-    last = steps[-1]
-    answers = [step.answer for step in steps if step.answer]
-    outcome = trail.outcome or outcome_of(last)
-    longurl, shared, destination = last.url, _shared(steps), last
-    if outcome is Outcome.OK and (rules.is_challenge(answers[-1].title) or answers[-1].detail == CHALLENGE):
+def classify(link: str, chain: Chain, rules: Rules) -> Resolved:
+    hops = chain.hops
+    if not hops:
+        return Resolved(link, link.strip(), chain.outcome or Outcome.INVALID_URL)
+    last = hops[-1]
+    results = [hop.result for hop in hops if hop.result]
+    outcome = chain.outcome or outcome_of(last)
+    longurl, shared, destination = last.url, _shared(hops), last
+    if outcome is Outcome.OK and (rules.is_challenge(results[-1].title) or results[-1].detail == CHALLENGE):
         outcome = Outcome.WALLED
     elif (
-        (len(steps) > 1 or outcome is Outcome.WALLED)
+        (len(hops) > 1 or outcome is Outcome.WALLED)
         and outcome in _MAY_BE_WALLED
-        and (behind := _behind_wall(steps, rules))
+        and (behind := _behind_wall(hops, rules))
     ):
         outcome, destination, longurl = Outcome.WALLED, behind, behind.url
-        shared = shared if shared.answer and steps.index(shared) < len(steps) - 1 and not shared.short else behind
-    elif outcome is Outcome.HTTP_ERROR and last.short and answers[-1].status in _GONE:
+        shared = shared if shared.result and hops.index(shared) < len(hops) - 1 and not shared.short else behind
+    elif outcome is Outcome.HTTP_ERROR and last.short and results[-1].status in _GONE:
         outcome = Outcome.DEAD_SHORT_LINK
-    elif len(steps) > 1 and outcome in (Outcome.OK, Outcome.HTTP_ERROR):
-        if forgotten := _sent_to_own_site(steps, shared):
+    elif len(hops) > 1 and outcome in (Outcome.OK, Outcome.HTTP_ERROR):
+        if forgotten := _sent_to_own_site(hops, shared):
             outcome, shared, destination, longurl = Outcome.DEAD_SHORT_LINK, forgotten, forgotten, forgotten.url
         elif shared is not last and _is_home(last) and not _is_home(shared):
             outcome, destination = Outcome.MOVED_TO_HOME, shared
-    page = answers[-1] if outcome is Outcome.OK else Answer()
+    page = results[-1] if outcome is Outcome.OK else HopResult()
     return Resolved(
         link,
-        trail.beyond or longurl.href,
+        chain.beyond or longurl.href,
         outcome,
-        (last.answer and last.answer.status) or None,
-        len(answers) - (last.answer is not None and not trail.beyond),
-        describe(trail),
-        trail.beyond if trail.beyond and shared.short else shared.url.href,
-        "" if trail.beyond else drop_trackers(destination.url, destination.host).href,
-        "" if trail.beyond else destination.host.site,
+        (last.result and last.result.status) or None,
+        len(results) - (last.result is not None and not chain.beyond),
+        describe(chain),
+        chain.beyond if chain.beyond and shared.short else shared.url.href,
+        "" if chain.beyond else drop_trackers(destination.url, destination.host).href,
+        "" if chain.beyond else destination.host.site,
         page.title,
         page.canonical and _canonical(page.canonical, last, rules),
-        _second(int(max([answer.checked_at for answer in answers], default=0))),
+        _second(int(max([result.checked_at for result in results], default=0))),
     )
 
 
-def outcome_of(last: Step) -> Outcome:
+def outcome_of(last: Hop) -> Outcome:
     """The outcome that a chain's last answer gives by itself."""
-    if last.answer is None:
+    if last.result is None:
         return Outcome.NOT_CHECKED
-    if last.answer.failure:
-        return Outcome(last.answer.failure)
-    if last.answer.status == 429:
+    if last.result.failure:
+        return Outcome(last.result.failure)
+    if last.result.status == 429:
         return Outcome.RATE_LIMITED
-    return Outcome.OK if last.answer.status < 400 else Outcome.HTTP_ERROR
+    return Outcome.OK if last.result.status < 400 else Outcome.HTTP_ERROR
 
 
-def _behind_wall(steps: list[Step], rules: Rules) -> Step | None:
+def _behind_wall(hops: list[Hop], rules: Rules) -> Hop | None:
     """What is behind the wall that a chain ends at. A wall that sent us back is no longer in the way."""
-    last = steps[-1]
+    last = hops[-1]
     known = known_wall(last.url, last.host) if last.host.walls else None
-    pages = [step for step in steps[:-1] if step.answer and not step.short]
+    pages = [hop for hop in hops[:-1] if hop.result and not hop.short]
     if not known and not (pages and may_be_wall(last.url)):
         return None
-    pages = [step for step in pages if step.url.requested != last.url.requested and not known_wall(step.url, step.host)]
-    pages = [
-        step
-        for step in pages
-        if not looks_like_wall(step.url) and not _acts_short(step, steps[steps.index(step) + 1 :])
-    ]
-    if any(step.url.path == last.url.path and step.host.site == last.host.site for step in pages) and not known:
+    pages = [hop for hop in pages if hop.url.requested != last.url.requested and not known_wall(hop.url, hop.host)]
+    pages = [hop for hop in pages if not looks_like_wall(hop.url) and not _acts_short(hop, hops[hops.index(hop) + 1 :])]
+    if any(hop.url.path == last.url.path and hop.host.site == last.host.site for hop in pages) and not known:
         return None
     named = known and named_behind(last.url, known.parameters)
-    if named and not any(step.url.path == named.path for step in pages):
+    if named and not any(hop.url.path == named.path for hop in pages):
         named = unwrap(named, rules)
-        return Step(named, rules.host(named.host), False, None)
-    back = points_back(last.url, [step.url for step in pages])
+        return Hop(named, rules.host(named.host), False, None)
+    back = points_back(last.url, [hop.url for hop in pages])
     if back or known or looks_like_wall(last.url):
         return next(
-            (step for step in reversed(pages) if back in (None, step.url)),
-            steps[-2] if known and len(steps) > 1 else None,
+            (hop for hop in reversed(pages) if back in (None, hop.url)),
+            hops[-2] if known and len(hops) > 1 else None,
         )
     return None
 
 
-def _shared(steps: list[Step]) -> Step:
+def _shared(hops: list[Hop]) -> Hop:
     """The first step past the wrappers and shorteners, listed or not."""
-    for at, step in enumerate(steps[:-1]):
-        if step.answer and not step.short and not _acts_short(step, steps[at + 1 :]):
-            return step
-    return steps[-1]
+    for at, hop in enumerate(hops[:-1]):
+        if hop.result and not hop.short and not _acts_short(hop, hops[at + 1 :]):
+            return hop
+    return hops[-1]
 
 
-def _acts_short(step: Step, later: list[Step]) -> bool:
-    if not looks_short(step.url):
+def _acts_short(hop: Hop, later: list[Hop]) -> bool:
+    if not looks_short(hop.url):
         return False
-    onward = next((each for each in later if each.url.path != step.url.path), None)  # past http to https
-    return onward is not None and onward.host.site != step.host.site and later[-1].host.site != step.host.site
+    redirect_target = next((each for each in later if each.url.path != hop.url.path), None)  # past http to https
+    return (
+        redirect_target is not None
+        and redirect_target.host.site != hop.host.site
+        and later[-1].host.site != hop.host.site
+    )
 
 
-def _sent_to_own_site(steps: list[Step], shared: Step) -> Step | None:
+def _sent_to_own_site(hops: list[Hop], shared: Hop) -> Hop | None:
     """The short link that its shortener answered with its own home or error page."""
-    last = steps[-1]
+    last = hops[-1]
     if last.host.shortener is None or last.host.shortener.pattern or (last.short and last.url.path != "/404"):
         return None
-    before = [step for step in steps[: steps.index(shared) + (shared is not last)] if step.short]
+    before = [hop for hop in hops[: hops.index(shared) + (shared is not last)] if hop.short]
     same_firm = before and before[-1].host.site.replace(".", "")[:4] == last.host.site.replace(".", "")[:4]
     return before[-1] if same_firm else None
 
 
-def _is_home(step: Step) -> bool:
-    return len(step.url.path) < 32 and is_home(drop_trackers(step.url, step.host))
+def _is_home(hop: Hop) -> bool:
+    return len(hop.url.path) < 32 and is_home(drop_trackers(hop.url, hop.host))
 
 
-def _canonical(named: str, page: Step, rules: Rules) -> str:
+def _canonical(named: str, page: Hop, rules: Rules) -> str:
     """Many sites call their home page the canonical of every page, which would merge them all."""
     url = parse(named)
     if not url or (is_home(drop_trackers(url, rules.host(url.host))) and not _is_home(page)):
@@ -140,16 +139,16 @@ def _canonical(named: str, page: Step, rules: Rules) -> str:
     return url.href
 
 
-def describe(trail: Trail) -> str:
+def describe(chain: Chain) -> str:
     """Each URL, with its status and how it was left."""
     parts = []
-    for step in trail.steps:
-        answer = step.answer
-        if answer is None:
-            note = "not asked" if step is trail.steps[-1] else "wrapper"
-        elif answer.failure:
-            note = f"{answer.failure}: {answer.detail}" if answer.detail else answer.failure
+    for hop in chain.hops:
+        result = hop.result
+        if result is None:
+            note = "not asked" if hop is chain.hops[-1] else "wrapper"
+        elif result.failure:
+            note = f"{result.failure}: {result.detail}" if result.detail else result.failure
         else:
-            note = str(answer.status) if answer.via in ("", "location") else f"{answer.status} {answer.via}"
-        parts.append(f"{step.url.href} [{note}]")
-    return " -> ".join([*parts, trail.beyond] if trail.beyond else parts)
+            note = str(result.status) if result.via in ("", "location") else f"{result.status} {result.via}"
+        parts.append(f"{hop.url.href} [{note}]")
+    return " -> ".join([*parts, chain.beyond] if chain.beyond else parts)

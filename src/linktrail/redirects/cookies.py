@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from linktrail.model import Answer
+from linktrail.model import HopResult
 from linktrail.urls.parse import Url
 
 NO_COOKIES_LEFT = (b"",)  # for an answer that only ended cookies, since an empty list means "from the cache"
@@ -38,7 +38,7 @@ def _scope(cookie: bytes) -> str:
 class Setter(NamedTuple):
     url: str
     context: str
-    answer: Answer
+    result: HopResult
 
 
 class Jar:
@@ -48,19 +48,19 @@ class Jar:
         self.setters: tuple[Setter, ...] = ()
         self._cookies: tuple[bytes, ...] = ()
 
-    def take(self, url: Url, context: str, answer: Answer) -> None:
+    def take(self, url: Url, context: str, result: HopResult) -> None:
         """An answer's list replaces the cookies that were sent for it, since it may have changed or ended them."""
-        self.setters += (Setter(url.requested, context, answer),)
-        self._cookies = (*(each for each in self._cookies if not _covers(_scope(each), url.host)), *answer.cookies)
+        self.setters += (Setter(url.requested, context, result),)
+        self._cookies = (*(each for each in self._cookies if not _covers(_scope(each), url.host)), *result.cookies)
 
     def _for(self, host: str) -> list[Setter]:
         return [
-            each for each in self.setters if any(_covers(scope, host) for scope in each.answer.cookie_hosts.split())
+            each for each in self.setters if any(_covers(scope, host) for scope in each.result.cookie_hosts.split())
         ]
 
     def missing(self, host: str) -> set[str]:
         """The URLs that set cookies for this host, but were answered from the cache."""
-        return {setter.url for setter in self._for(host) if not setter.answer.cookies}
+        return {setter.url for setter in self._for(host) if not setter.result.cookies}
 
     def for_host(self, host: str) -> tuple[str, tuple[bytes, ...] | None]:
         """The context of a hop to this host, and its cookies: None if some are missing."""

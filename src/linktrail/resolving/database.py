@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from linktrail.errors import InputError, LinktrailError
-from linktrail.model import Answer
+from linktrail.model import HopResult
 from linktrail.settings import StrPath
 
 FORMAT = 1
 _APPLICATION = 0x4C4E4B54  # "LNKT"
 _BUSY_SECONDS = 30
-ANSWER_COLUMNS = Answer._fields[:-1]
-COLUMNS = ("url", "context", *ANSWER_COLUMNS)
+RESULT_COLUMNS = tuple(name.replace("redirect_target", "onward") for name in HopResult._fields[:-1])
+COLUMNS = ("url", "context", *RESULT_COLUMNS)
 _SCHEMA = """
 CREATE TABLE observations (
     url TEXT NOT NULL, context TEXT NOT NULL, checked_at REAL NOT NULL, method TEXT NOT NULL,
@@ -25,17 +25,17 @@ CREATE TABLE observations (
 ) WITHOUT ROWID
 """
 _INSERT = f"INSERT OR IGNORE INTO observations VALUES ({', '.join('?' * len(COLUMNS))})"
-_SELECT = f"SELECT {', '.join(ANSWER_COLUMNS)}, context FROM observations WHERE url = ? ORDER BY checked_at DESC"
+_SELECT = f"SELECT {', '.join(RESULT_COLUMNS)}, context FROM observations WHERE url = ? ORDER BY checked_at DESC"
 _new = tuple.__new__
 
 
 class Observation(NamedTuple):
     url: str
     context: str
-    answer: Answer
+    result: HopResult
 
     def row(self) -> tuple[Any, ...]:
-        return (self.url, self.context, *self.answer[:-1])
+        return (self.url, self.context, *self.result[:-1])
 
 
 def cache_path(chosen: StrPath | None) -> Path:
@@ -46,7 +46,7 @@ def cache_path(chosen: StrPath | None) -> Path:
     return platformdirs.user_data_path("linktrail", appauthor=False) / "cache.db"
 
 
-class Store:
+class CacheFile:
     """A cache file, or with no path, a temporary one. Two runs may use one file at once."""
 
     def __init__(self, path: Path | None, *, writing: bool = True) -> None:
@@ -119,12 +119,12 @@ class Store:
         with self._db:
             yield
 
-    def history(self, url: str) -> list[tuple[str, Answer]]:
+    def history(self, url: str) -> list[tuple[str, HopResult]]:
         """The contexts and answers of a URL, newest first."""
         try:
             if not self._db.in_transaction:  # one snapshot for many look-ups halves their time
                 self._cursor.execute("BEGIN")
-            return [(row[-1], _new(Answer, (*row[:-1], ()))) for row in self._cursor.execute(_SELECT, (url,))]
+            return [(row[-1], _new(HopResult, (*row[:-1], ()))) for row in self._cursor.execute(_SELECT, (url,))]
         except sqlite3.Error as error:
             raise self._explain(error) from None
 
@@ -139,7 +139,7 @@ class Store:
             return self._db.executemany(_INSERT, map(Observation.row, observations)).rowcount
 
     def remove(self, observations: Iterable[Observation]) -> int:
-        keys = [(url, answer.checked_at, context, answer.method) for url, context, answer in observations]
+        keys = [(url, result.checked_at, context, result.method) for url, context, result in observations]
         with self._explained():
             with self._transaction():
                 self._db.executemany(
@@ -151,8 +151,8 @@ class Store:
     def __iter__(self) -> Iterator[Observation]:
         """Every observation, by URL and then oldest first."""
         with self._explained():
-            for url, context, *answer in self._db.execute("SELECT * FROM observations ORDER BY url, checked_at"):
-                yield Observation(url, context, Answer(*answer))
+            for url, context, *result in self._db.execute("SELECT * FROM observations ORDER BY url, checked_at"):
+                yield Observation(url, context, HopResult(*result))
 
     def is_empty(self) -> bool:
         with self._explained():

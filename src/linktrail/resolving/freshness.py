@@ -6,40 +6,40 @@ for the hops that set the request's cookies.
 
 from collections.abc import Sequence
 
-from linktrail.model import Answer
+from linktrail.model import HopResult
 from linktrail.urls.parse import Url, parse
 from linktrail.urls.sites import site_of
 
-History = Sequence[tuple[str, Answer]]  # newest first
+History = Sequence[tuple[str, HopResult]]  # newest first
 
 
-def leaves_site(url: Url, answer: Answer) -> bool:
-    onward = parse(answer.onward, url.href) if answer.onward else None
-    return onward is not None and site_of(onward.host) != site_of(url.host)
+def leaves_site(url: Url, result: HopResult) -> bool:
+    redirect_target = parse(result.redirect_target, url.href) if result.redirect_target else None
+    return redirect_target is not None and site_of(redirect_target.host) != site_of(url.host)
 
 
-def last_redirect(url: Url, history: History, method: str) -> Answer | None:
+def last_redirect(url: Url, history: History, method: str) -> HopResult | None:
     """The newest redirect to another site, whatever headers it was asked with."""
-    for context, answer in history:
-        if not context.partition("/")[2] and answer.method in ("GET", method) and leaves_site(url, answer):
-            return answer
+    for context, result in history:
+        if not context.partition("/")[2] and result.method in ("GET", method) and leaves_site(url, result):
+            return result
     return None
 
 
-def in_place_of(answer: Answer, url: Url, short: bool, history: History) -> Answer:
+def in_place_of(result: HopResult, url: Url, short: bool, history: History) -> HopResult:
     """What to go by, given the newest answer.
 
     No failure erases a known target. Nor does anything else that a shortener says, but a new target.
     """
-    if short and not leaves_site(url, answer):
-        return last_redirect(url, history, answer.method) or answer
-    last_word = [each for each in history if not each[1].passing][:1] if answer.passing else []
-    return last_redirect(url, last_word, answer.method) or answer
+    if short and not leaves_site(url, result):
+        return last_redirect(url, history, result.method) or result
+    last_word = [each for each in history if not each[1].transient][:1] if result.transient else []
+    return last_redirect(url, last_word, result.method) or result
 
 
-def newest(history: History, context: str, method: str) -> Answer | None:
+def newest(history: History, context: str, method: str) -> HopResult | None:
     """A HEAD answer never stands in for a GET."""
-    for its_context, answer in history:
-        if its_context == context and (answer.method == "GET" or method == "HEAD"):
-            return answer
+    for its_context, result in history:
+        if its_context == context and (result.method == "GET" or method == "HEAD"):
+            return result
     return None

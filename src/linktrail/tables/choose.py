@@ -6,36 +6,36 @@ from linktrail.errors import InputError
 from linktrail.tables import names
 from linktrail.tables.exports.reading import LINKS
 from linktrail.tables.layout import is_link
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 from linktrail.urls.find import find_links
 
 _NO_SHARES = ("avatar", "image", "profile", "permalink", "source", "thumb", "client", "photo", "media")
 
 
-def _holds_urls(table: Table, cell: str) -> bool:
+def _holds_urls(table: Relation, cell: str) -> bool:
     values = table.sample(cell)
     return bool(values) and 2 * sum(map(is_link, values)) >= len(values)
 
 
-def _holds_posts(table: Table, cell: str) -> bool:
+def _holds_posts(table: Relation, cell: str) -> bool:
     return not _holds_urls(table, cell) and any(
         find_links(value) and not is_link(value) for value in table.sample(cell)
     )
 
 
-def _only(table: Table, candidates: Sequence[int], what: str) -> str:
+def _only(table: Relation, candidates: Sequence[int], what: str) -> str:
     if len(candidates) > 1:
         choices = table.listing([table.columns[at] for at in candidates])
         raise InputError(f"{table.name} has more than one column of {what}: {choices}. Name one with -c.")
     return table.cells[candidates[0]]
 
 
-def link_column(table: Table, chosen: str | None) -> str:
+def link_column(table: Relation, chosen: str | None) -> str:
     """A column of URLs with a usual name, else a first column of URLs."""
     return table.require(chosen) if chosen else table.for_each_file(_obvious_links)
 
 
-def _obvious_links(table: Table) -> str:
+def _obvious_links(table: Relation) -> str:
     if len(table.cells) == 1 and not _holds_posts(table, table.cells[0]):
         return table.cells[0]
     for rank in names.LINK:
@@ -60,12 +60,12 @@ def _may_share(column: str) -> bool:
     return not any(word in names.fold(column) for word in _NO_SHARES)
 
 
-def text_column(table: Table, chosen: str | None) -> str:
+def text_column(table: Relation, chosen: str | None) -> str:
     """A column with a usual name for a post's text, else the one column that holds links."""
     return table.require(chosen) if chosen else table.for_each_file(_obvious_text)
 
 
-def _obvious_text(table: Table) -> str:
+def _obvious_text(table: Relation) -> str:
     if LINKS in table.columns:
         return table.cells[table.columns.index(LINKS)]
     if (full := table.usual(names.TEXT[:1])) and (short := table.find("text")):
@@ -84,12 +84,12 @@ def _obvious_text(table: Table) -> str:
     raise InputError(f"{table.name} has no obvious column of text among: {table.listing()}. Name one with -c.")
 
 
-def destination_sql(table: Table, chosen: str | None) -> str:
+def destination_sql(table: Relation, chosen: str | None) -> str:
     """The link that each row stands for. A removed article is not the home page that it now leads to."""
     return table.for_each_file(lambda file: _destination(file, chosen))
 
 
-def _destination(table: Table, chosen: str | None) -> str:
+def _destination(table: Relation, chosen: str | None) -> str:
     link = table.require(chosen) if chosen else table.find("longurl") or _obvious_links(table)
     outcome, shared = table.find("outcome"), table.find("shared_url")
     if link == table.find("longurl") and outcome and shared:
@@ -97,7 +97,7 @@ def _destination(table: Table, chosen: str | None) -> str:
     return f"coalesce({link}, '')"
 
 
-def holds_links_already(table: Table, chosen: str | None) -> bool:
+def holds_links_already(table: Relation, chosen: str | None) -> bool:
     """Whether this is a table of links, such as `extract` gives, and not one of posts."""
     if chosen or LINKS in table.columns:
         return (
@@ -117,5 +117,5 @@ def holds_links_already(table: Table, chosen: str | None) -> bool:
     )
 
 
-def _holds_prose(table: Table, name: str) -> bool:
+def _holds_prose(table: Relation, name: str) -> bool:
     return any(" " in value.strip() for value in table.sample(table.require(name)))

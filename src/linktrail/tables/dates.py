@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from linktrail.errors import InputError
 from linktrail.settings import DateSettings
 from linktrail.tables import names
-from linktrail.tables.relation import Table
+from linktrail.tables.relation import Relation
 
 _MONTHS = {
     name: number
@@ -82,7 +82,7 @@ def _day(text: str, order: str) -> datetime | None:
     return datetime(year if year > 99 else year + (2000 if year < 70 else 1900), month, day)
 
 
-def read_moment(text: str, order: str) -> datetime | None:
+def parse_timestamp(text: str, order: str) -> datetime | None:
     """A date or time in any usual spelling, in UTC. One with no zone is taken as it stands."""
     text = text.strip()[:100]
     try:
@@ -102,14 +102,14 @@ def read_moment(text: str, order: str) -> datetime | None:
         return None
 
 
-def date_column(table: Table, settings: DateSettings) -> str | None:
+def date_column(table: Relation, settings: DateSettings) -> str | None:
     if settings.date_column:
         return table.require(settings.date_column)
     cells = table.all_usual(names.DATE)
     return f"coalesce({', '.join(cells)})" if cells else None
 
 
-def moment_sql(table: Table, settings: DateSettings) -> str:
+def timestamp_sql(table: Relation, settings: DateSettings) -> str:
     """SQL for each row's time, or NULL where it has none that can be read."""
     if not (cell := date_column(table, settings)):
         raise InputError(
@@ -126,7 +126,7 @@ def moment_sql(table: Table, settings: DateSettings) -> str:
     if not any(texts()):
         return quick
     order = settings.date_order or _day_order(texts(), table.name)
-    read = workspace.stage(((text, str(read_moment(text, order) or "")) for text in texts()), 2)
+    read = workspace.stage(((text, str(parse_timestamp(text, order) or "")) for text in texts()), 2)
     workspace.rows(
         f"CREATE OR REPLACE TEMP TABLE moments AS SELECT c0 AS spelling, c1::TIMESTAMP AS moment FROM {read}"
     )
@@ -141,10 +141,10 @@ def outside_sql(moment: str, settings: DateSettings) -> str:
     return " OR ".join(f"{moment} {sign} '{bound.isoformat()}'::TIMESTAMPTZ" for sign, bound in bounds) or "false"
 
 
-def moment_if_known(table: Table, settings: DateSettings) -> tuple[str, str]:
+def timestamp_if_known(table: Relation, settings: DateSettings) -> tuple[str, str]:
     """For jobs that can do without dates unless some option asks for them: their SQL, and why there may be none."""
     try:
-        return moment_sql(table, settings), "No post has a date that can be read."
+        return timestamp_sql(table, settings), "No post has a date that can be read."
     except InputError as error:
         if settings.since or settings.until or settings.date_column:
             raise

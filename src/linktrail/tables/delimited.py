@@ -12,7 +12,7 @@ from linktrail.model import counted
 from linktrail.tables.cells import literal
 from linktrail.tables.layout import SAMPLE_LINES, Layout, find_layout
 from linktrail.tables.relation import Part, Remarks, check_width, staged
-from linktrail.tables.repair import Mender
+from linktrail.tables.repair import RowRepairer
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 
 _BINARY = re.compile("[\0-\x08\x0e-\x1a]")
@@ -34,13 +34,15 @@ def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Pa
         return staged(workspace, layout.columns, ([line.rstrip("\r\n")] for line in _body(source, layout, remarks)))
     if part := _read_strictly(source, layout, layout.separator, workspace):
         return part
-    mender = Mender(layout.columns, layout.separator)
-    mender.learn(islice(source.lines(), layout.skip, None))
-    rows = mender.rows(_body(source, layout, remarks), layout.skip + 1)
+    repairer = RowRepairer(layout.columns, layout.separator)
+    repairer.learn(islice(source.lines(), layout.skip, None))
+    rows = repairer.rows(_body(source, layout, remarks), layout.skip + 1)
     part = staged(workspace, layout.columns, (row for row in rows if row != layout.columns))
-    if mender.mended:
-        remarks.notes.append(f"{source.name}: mended {counted(mender.mended, 'row')} with stray quotes or separators.")
-    remarks.skipped(source.name, mender.unread, "more cells than the header has")
+    if repairer.repaired:
+        remarks.notes.append(
+            f"{source.name}: mended {counted(repairer.repaired, 'row')} with stray quotes or separators."
+        )
+    remarks.skipped(source.name, repairer.unread, "more cells than the header has")
     return part
 
 

@@ -4,7 +4,7 @@ import re
 
 from linktrail.errors import InputError
 from linktrail.tables import names
-from linktrail.tables.relation import SAMPLE_ROWS, Table
+from linktrail.tables.relation import SAMPLE_ROWS, Relation
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
 _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]")
@@ -12,7 +12,7 @@ _ID_NAME = re.compile(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$")
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 
-def author_sql(table: Table, *, by_name: bool = False) -> str:
+def author_sql(table: Relation, *, by_name: bool = False) -> str:
     """Who posted, or NULL. Names that differ in letter case or a leading @ are one author.
 
     An id outlasts a change of name, so it comes first unless `by_name`. Each row takes the first that it has.
@@ -31,7 +31,7 @@ def author_sql(table: Table, *, by_name: bool = False) -> str:
     return f"coalesce({', '.join(found)})" if found else "NULL"
 
 
-def note_rounded_ids(table: Table) -> None:
+def note_rounded_ids(table: Relation) -> None:
     ids = {cell: name for cell, name in zip(table.cells, table.columns, strict=True) if _ID_NAME.search(name)}
     rows = table.workspace.rows(f"SELECT {', '.join(ids)} FROM {table.relation} LIMIT {SAMPLE_ROWS}") if ids else []
     for at, name in enumerate(ids.values()):
@@ -48,7 +48,7 @@ def is_rounded(value: str) -> bool:
     return re.match(_ROUNDED, value) is not None
 
 
-def repost_sql(table: Table) -> str:
+def repost_sql(table: Relation) -> str:
     """By a flag where the row has one, and else by its text."""
     tests = [f"lower(trim({flag})) NOT IN {_NO}" for flag in table.all_usual(names.REPOST)]
     tests += [f"regexp_matches({text}, '^\\s*RT @')" for text in table.all_usual(names.TEXT)]

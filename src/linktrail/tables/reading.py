@@ -17,7 +17,7 @@ from linktrail.tables.exports.reading import json_export, table_export
 from linktrail.tables.layout import is_link
 from linktrail.tables.posts import note_rounded_ids
 from linktrail.tables.records import is_json, read_records, record_parts
-from linktrail.tables.relation import Part, Remarks, Table, staged
+from linktrail.tables.relation import Part, Relation, Remarks, staged
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
 from linktrail.tables.writing import Output
 
@@ -134,7 +134,7 @@ def _members(source: Source) -> list[str]:
         raise InputError(f"{source.name} is cut short or damaged. Get a whole copy.") from None
 
 
-def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Table:
+def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Relation:
     """Files, folders, `-`, or if `links` are what is wanted, URLs."""
     reader = _Reader(settings, workspace, links)
     given = dict.fromkeys(argument for argument in arguments if links and is_link_argument(argument))
@@ -145,18 +145,18 @@ def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Work
     if given:
         parts.append(staged(workspace, ["url"], ([link] for link in arguments if link in given)))
     parts = parts or [staged(workspace, ["url" if links else "text"], [])]
-    table = Table(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
+    table = Relation(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
     if table.remarks.unread and not table.rows:
         raise InputError(f"Nothing could be read. {table.remarks.notes[-1]}")
     note_rounded_ids(table)
     return table
 
 
-def reopen(path: Path, output: Output, made_from: Table) -> Table:
+def reopen(path: Path, output: Output, made_from: Relation) -> Relation:
     """A CSV file that we have just written, and so need not doubt."""
     for parallel in (True, False):
         scan = csv_sql(path, len(output.columns), header=True, parallel=parallel)
         with suppress(*[UnreadableError] * parallel):
             [(rows,)] = made_from.workspace.rows(f"SELECT count(*) FROM {scan}")
             break
-    return Table(made_from.workspace, made_from.name, [Part(list(output.columns), scan, rows)], Remarks())
+    return Relation(made_from.workspace, made_from.name, [Part(list(output.columns), scan, rows)], Remarks())

@@ -60,7 +60,7 @@ def staged(workspace: Workspace, columns: Sequence[str], rows: Iterable[Sequence
     return part
 
 
-class Table:
+class Relation:
     """Parts as one table, whose columns are matched by name, whatever the letter case."""
 
     def __init__(self, workspace: Workspace, name: str, parts: Sequence[Part], remarks: Remarks) -> None:
@@ -82,7 +82,7 @@ class Table:
         cells = (f"{own.get(name, 'NULL::VARCHAR')} AS c{at}" for at, name in enumerate(folded))
         return f"(SELECT {', '.join(cells)}, {self._sources[part.source]} AS source FROM {part.relation})"
 
-    def for_each_file(self, choose: Callable[["Table"], str]) -> str:
+    def for_each_file(self, choose: Callable[["Relation"], str]) -> str:
         """The SQL that `choose` gives for each file by itself, since one may say `url` and another `link`."""
         if len(self._sources) < 2:
             return choose(self)
@@ -90,7 +90,7 @@ class Table:
         cases = " ".join(f"WHEN {at} THEN {sql}" for at, sql in enumerate(chosen))
         return chosen[0] if len(set(chosen)) == 1 else f"(CASE source {cases} END)"
 
-    def _only(self, source: str) -> "Table":
+    def _only(self, source: str) -> "Relation":
         view = copy(self)
         own = dict.fromkeys(name.casefold() for part in self._parts if part.source == source for name in part.columns)
         places = {name.casefold(): at for at, name in enumerate(self.columns)}

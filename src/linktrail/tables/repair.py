@@ -26,7 +26,7 @@ def _shape(cell: str) -> str:
     return (match and match.lastgroup) or "text"
 
 
-class Mender:
+class RowRepairer:
     def __init__(self, columns: Sequence[str], separator: str) -> None:
         self._width, self._separator = len(columns), separator
         mark = re.escape(separator)
@@ -35,7 +35,7 @@ class Mender:
         self._stays_open = re.compile(r'(?:[^"]++|"")*+\Z')
         self._texts = names.best(columns, names.TEXT) or names.best(columns, names.LINK)
         self._shapes: list[set[str]] = [set() for _ in columns]
-        self.mended = 0
+        self.repaired = 0
         self.unread: list[int] = []
 
     def _split(self, text: str) -> tuple[list[str], bool]:
@@ -109,7 +109,7 @@ class Mender:
             cells, sound = self._split(line.rstrip("\r\n"))
             taken = 1
             if not sound or len(cells) != self._width:
-                row, taken = self._mend(cells, sound, peek)
+                row, taken = self._repair(cells, sound, peek)
                 if row is None:
                     self.unread.append(number)
                 cells = row or []
@@ -119,7 +119,7 @@ class Mender:
             if cells:
                 yield cells
 
-    def _mend(self, cells: list[str], sound: bool, peek: Callable[[int], str]) -> tuple[list[str] | None, int]:
+    def _repair(self, cells: list[str], sound: bool, peek: Callable[[int], str]) -> tuple[list[str] | None, int]:
         """The row that starts at the next line, and the number of lines that it takes."""
         taken = 1
         if not sound and (spanning := self._spanning(peek)):
@@ -127,13 +127,13 @@ class Mender:
         if not any(cell.strip() for cell in cells):
             return [], taken
         if len(cells) < self._width and taken == 1 and (rejoined := self._rejoined(peek)):
-            self.mended += 1
+            self.repaired += 1
             return rejoined
-        self.mended += not sound or len(cells) != self._width
+        self.repaired += not sound or len(cells) != self._width
         if len(cells) <= self._width:
             return cells + [""] * (self._width - len(cells)), taken
         row = self._fit(cells)
-        self.mended -= row is None
+        self.repaired -= row is None
         return row, taken
 
     def _spanning(self, peek: Callable[[int], str]) -> tuple[list[str], int] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from linktrail.errors import InputError
-from linktrail.files import check_not_input, plain_suffix, whole_file
+from linktrail.files import atomic_write, check_not_input, plain_suffix
 from linktrail.settings import WriteSettings
 from linktrail.tables import formats
 from linktrail.tables.cells import PLAIN, Dialect
@@ -77,7 +77,7 @@ class Output:
     @contextmanager
     def stream(self) -> Iterator[IO[bytes]]:
         if self.path:
-            with whole_file(self.path) as file:
+            with atomic_write(self.path) as file:
                 yield file
         else:
             yield sys.stdout.buffer

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from linktrail.model import is_passing
+from linktrail.model import is_transient
 from linktrail.urls.clean import normal_escapes
 from linktrail.urls.parse import parse
-from linktrail.warc.collection import OPEN, Prefix
+from linktrail.warc.collection import OPEN, WarcCollection
 from linktrail.warc.index import REVISIT, Capture
 from linktrail.warc.records import CHUNK
 
@@ -23,9 +23,9 @@ def _key(url: str) -> str:
     )
 
 
-class Holdings:
-    def __init__(self, prefix: Prefix, max_size: int, captures: Iterable[Capture]) -> None:
-        self._folder, self._max_size = prefix.folder, max_size
+class CaptureIndex:
+    def __init__(self, collection: WarcCollection, max_size: int, captures: Iterable[Capture]) -> None:
+        self._folder, self._max_size = collection.folder, max_size
         self._captures: defaultdict[str, list[Capture]] = defaultdict(list)
         for capture in captures:
             self._captures[_key(capture.url)].append(capture)
@@ -36,13 +36,13 @@ class Holdings:
         newest_first = sorted(found, key=lambda each: (each.timestamp, each.filename, each.offset), reverse=True)
         return [capture for capture in newest_first if not capture.record_id or self._is_as_wget_said(capture)]
 
-    def had(self, url: str) -> Capture | None:
+    def find_complete(self, url: str) -> Capture | None:
         """The newest capture that makes fetching this URL needless."""
         for capture in self.of(url):
             whole_enough = not capture.truncated or (
                 capture.truncated == "length" and (capture.size or 0) >= self._max_size
             )
-            if whole_enough and not is_passing(capture.status) and not capture.challenge:
+            if whole_enough and not is_transient(capture.status) and not capture.challenge:
                 return capture
         return None
 
@@ -88,9 +88,9 @@ class Holdings:
             while chunk := record.raw_stream.read(CHUNK):
                 size, tail = size + len(chunk), (tail + chunk)[-4:]
             if "chunked" in record.http_headers.get_header("Transfer-Encoding", "").lower():
-                return tail == b"\r\n\r\n" or bool(capture.onward)
+                return tail == b"\r\n\r\n" or bool(capture.redirect_target)
             length = record.http_headers.get_header("Content-Length", "")
-            return not length.isdecimal() or size >= int(length) or bool(capture.onward)
+            return not length.isdecimal() or size >= int(length) or bool(capture.redirect_target)
 
     def read(self, capture: Capture, limit: int) -> tuple[bytes, bytes] | None:
         """A capture's content type and the start of its body, decoded; or None if its file is gone."""

@@ -55,7 +55,7 @@ def seal(file: IO[bytes], path: Path, keep: bool) -> None:
             time.sleep(0.1)
 
 
-class Prefix:
+class WarcCollection:
     def __init__(self, given: StrPath) -> None:
         path = Path(given).expanduser()
         path = path / "web" if os.fspath(given).endswith(("/", os.sep)) or path.name in ("", "..") else path
@@ -74,9 +74,9 @@ class Prefix:
         yield from (path for path in self._matching(r"([-_.].*)?\.cdxj?") if not re.search(rf"{_STAMP}\.", path.name))
         yield from self._matching(rf"{_STAMP}\.cdxj")
 
-    def mend(self, wget_too: bool) -> int:
+    def repair(self, wget_too: bool) -> int:
         """Finish the files of runs that died, and index any that lack an index. Give the number mended."""
-        mended = 0
+        repaired = 0
         for path in self._matching(rf"{_STAMP}\.warc\.gz\{OPEN}"):
             with suppress(FileNotFoundError), path.open("r+b") as file:
                 if try_lock(file) and path.exists():  # its writer may have finished in the meantime
@@ -84,12 +84,12 @@ class Prefix:
                     end = _index(file, path.with_suffix(""), wget_too, keep_copy)
                     file.truncate(end)
                     seal(file, path, keep=end > 0)
-                    mended += 1
+                    repaired += 1
         for path in self.warcs():
             if not index_path(path).exists():
                 with path.open("rb") as file:
                     _index(file, path, wget_too)
-        return mended
+        return repaired
 
 
 def _index(file: IO[bytes], warc: Path, wget_too: bool, damaged: Callable[[], object] = lambda: None) -> int:

@@ -6,11 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from linktrail.files import whole_file
+from linktrail.files import atomic_write
 from linktrail.warc.records import CHALLENGE, COOKIE_HOSTS, ONWARD
 
 REVISIT = "warc/revisit"
-_OURS = ("onward", "cookie_hosts", "truncated", "challenge")
+# Our own keys in an index line, and the fields that they fill.
+_OURS = {
+    "onward": "redirect_target",
+    "cookie_hosts": "cookie_hosts",
+    "truncated": "truncated",
+    "challenge": "challenge",
+}
 _WGET_HEADER = " CDX a b a m s k r M V g u"
 _PLAIN_URL = re.compile(r"https?://(?:www\d*\.)?+((?:[a-z0-9-]++\.)++[a-z]++)((?:/[\w-][\w.-]*+)*+)/?", re.ASCII)
 _STATUS = re.compile(rb"\S+\s+(\d{3})")
@@ -26,7 +32,7 @@ class Capture(NamedTuple):
     filename: str
     offset: int
     length: int = 0
-    onward: str = ""
+    redirect_target: str = ""
     cookie_hosts: str = ""
     truncated: str = ""
     size: int | None = None  # of the body; an index has it only for one that was cut
@@ -76,7 +82,7 @@ def cdxj_line(capture: Capture) -> bytes:
         name: str(getattr(capture, name))
         for name in ("url", "mime", "status", "digest", "length", "offset", "filename")
     }
-    facts |= {name: getattr(capture, name) for name in _OURS}
+    facts |= {key: getattr(capture, name) for key, name in _OURS.items()}
     facts["size"] = str(capture.size) if capture.truncated else ""
     filled = {name: value for name, value in facts.items() if value}
     return f"{sort_key(capture.url)} {capture.timestamp} {json.dumps(filled)}\n".encode()
@@ -85,10 +91,10 @@ def cdxj_line(capture: Capture) -> bytes:
 def write_indexes(warc: Path, captures: Iterable[Capture], wget_too: bool) -> None:
     captures = list(captures)
     if wget_too:
-        with whole_file(index_path(warc, ".cdx")) as file:
+        with atomic_write(index_path(warc, ".cdx")) as file:
             file.write(f"{_WGET_HEADER}\n".encode())
             file.writelines(map(_wget_line, captures))
-    with whole_file(index_path(warc)) as file:
+    with atomic_write(index_path(warc)) as file:
         file.writelines(sorted(map(cdxj_line, captures)))
 
 
@@ -97,7 +103,7 @@ def index_path(warc: Path, suffix: str = ".cdxj") -> Path:
 
 
 def _wget_line(capture: Capture) -> bytes:
-    timestamp, url, mime, status, digest, filename, offset, _, onward, *_ = capture
+    timestamp, url, mime, status, digest, filename, offset, _, redirect_target, *_ = capture
     cells = (
         url,
         timestamp,
@@ -105,7 +111,7 @@ def _wget_line(capture: Capture) -> bytes:
         mime,
         status,
         digest.removeprefix("sha1:"),
-        onward,
+        redirect_target,
         "",
         offset,
         filename,
@@ -129,15 +135,24 @@ def read_index(path: Path) -> Iterator[Capture]:
 def _from_cdxj(line: str) -> Capture:
     _, timestamp, text = line.split(" ", 2)
     facts = json.loads(text)
-    texts = {name: str(facts.get(name, "")) for name in ("mime", "digest", *_OURS)}
+    texts = {name: str(facts.get(key, "")) for key, name in {"mime": "mime", "digest": "digest", **_OURS}.items()}
     numbers = {name: int(facts[name]) for name in ("status", "offset", "length", "size") if name in facts}
     return Capture(timestamp, str(facts["url"]), filename=str(facts["filename"]), **texts, **numbers)  # type: ignore[arg-type]
 
 
 def _from_wget(line: str) -> Capture:
-    url, timestamp, _, mime, status, digest, onward, _, offset, *name, record_id = line.split()
+    url, timestamp, _, mime, status, digest, redirect_target, _, offset, *name, record_id = line.split()
     filename = re.split(r"[/\\]", " ".join(name))[-1]
-    onward = onward if status.startswith("3") and onward != "-" else ""
+    redirect_target = redirect_target if status.startswith("3") and redirect_target != "-" else ""
     return Capture(
-        timestamp, url, mime, int(status), f"sha1:{digest}", filename, int(offset), 0, onward, record_id=record_id
+        timestamp,
+        url,
+        mime,
+        int(status),
+        f"sha1:{digest}",
+        filename,
+        int(offset),
+        0,
+        redirect_target,
+        record_id=record_id,
     )

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from linktrail.files import whole_path
+from linktrail.files import atomic_path
 from linktrail.model import timestamp
 from linktrail.settings import VERSION
-from linktrail.warc.collection import Prefix
+from linktrail.warc.collection import WarcCollection
 from linktrail.warc.index import index_path, read_index
 from linktrail.warc.records import CHUNK
 
@@ -27,7 +27,9 @@ def _pages(indexes: Iterable[Path], titles: Mapping[str, str]) -> Iterator[bytes
     yield b'{"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}\n'
     for path in indexes:
         for capture in read_index(path):
-            if capture.url in titles or (capture.status == 200 and "html" in capture.mime and not capture.onward):
+            if capture.url in titles or (
+                capture.status == 200 and "html" in capture.mime and not capture.redirect_target
+            ):
                 page = {"url": capture.url, "ts": capture.date, "title": titles.get(capture.url) or capture.url}
                 yield f"{json.dumps({'id': f'{capture.filename}:{capture.offset}', **page})}\n".encode()
 
@@ -48,9 +50,9 @@ def _add(package: zipfile.ZipFile, path: str, content: Iterable[bytes], expected
     return {"name": name, "path": path, "hash": f"sha256:{sha256.hexdigest()}", "bytes": size}
 
 
-def _target(prefix: Prefix, warcs: list[Path]) -> Path:
+def _target(collection: WarcCollection, warcs: list[Path]) -> Path:
     """PREFIX.wacz, unless that holds something that the new package would lack."""
-    path = prefix.folder / f"{prefix.name}.wacz"
+    path = collection.folder / f"{collection.name}.wacz"
     if not path.exists():
         return path
     if zipfile.is_zipfile(path):
@@ -58,7 +60,7 @@ def _target(prefix: Prefix, warcs: list[Path]) -> Path:
             held = {name.removeprefix("archive/") for name in old.namelist() if name.startswith("archive/")}
         if held <= {warc.name for warc in warcs}:
             return path
-    return path.with_stem(f"{prefix.name}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}")
+    return path.with_stem(f"{collection.name}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}")
 
 
 def _old_titles(path: Path) -> dict[str, str]:
@@ -70,19 +72,19 @@ def _old_titles(path: Path) -> dict[str, str]:
         return {}
 
 
-def pack(prefix: Prefix, titles: Mapping[str, str]) -> Path | None:
+def pack(collection: WarcCollection, titles: Mapping[str, str]) -> Path | None:
     """Write the package, if there is anything to put in it. `titles` are those of the pages, by URL."""
-    if not (warcs := [warc for warc in prefix.warcs() if index_path(warc).exists()]):
+    if not (warcs := [warc for warc in collection.warcs() if index_path(warc).exists()]):
         return None
-    indexes, target = [index_path(warc) for warc in warcs], _target(prefix, warcs)
+    indexes, target = [index_path(warc) for warc in warcs], _target(collection, warcs)
     titles = {**_old_titles(target), **titles}
-    with whole_path(target) as draft, zipfile.ZipFile(draft, "w") as package:
+    with atomic_path(target) as draft, zipfile.ZipFile(draft, "w") as package:
         resources = [_add(package, f"archive/{warc.name}", _content(warc), warc.stat().st_size) for warc in warcs]
         indexed = sum(index.stat().st_size for index in indexes)
         lines = heapq.merge(*(index.read_bytes().splitlines(keepends=True) for index in indexes))
         resources.append(_add(package, "indexes/index.cdxj", lines, indexed))
         resources.append(_add(package, "pages/pages.jsonl", _pages(indexes, titles), indexed))
-        about = {"profile": "data-package", "wacz_version": "1.1.1", "title": prefix.name, "resources": resources}
+        about = {"profile": "data-package", "wacz_version": "1.1.1", "title": collection.name, "resources": resources}
         about |= {"created": timestamp(time.time()), "software": f"linktrail {VERSION}"}
         entry = _add(package, "datapackage.json", [json.dumps(about, indent=1).encode()])
         _add(package, "datapackage-digest.json", [json.dumps({"path": entry["path"], "hash": entry["hash"]}).encode()])

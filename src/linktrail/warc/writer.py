@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from linktrail.model import timestamp
 from linktrail.warc import records
-from linktrail.warc.collection import OPEN, Prefix, seal, try_lock
+from linktrail.warc.collection import OPEN, WarcCollection, seal, try_lock
 from linktrail.warc.index import Capture, capture_of, write_indexes
 
 
@@ -23,7 +23,7 @@ class Exchange(NamedTuple):
     head: bytes
     body: IO[bytes]
     cut: str
-    onward: str
+    redirect_target: str
     cookie_hosts: str
     challenge: bool
 
@@ -31,9 +31,9 @@ class Exchange(NamedTuple):
 class _OpenFile:
     """A locked file. It is unbuffered, so a record that was written outlives the process."""
 
-    def __init__(self, prefix: Prefix, date: str, serials: Iterable[int]) -> None:
+    def __init__(self, collection: WarcCollection, date: str, serials: Iterable[int]) -> None:
         for serial in serials:
-            self.path = prefix.folder / f"{prefix.name}-{re.sub(r'[^0-9]', '', date)}-{serial:05}.warc.gz"
+            self.path = collection.folder / f"{collection.name}-{re.sub(r'[^0-9]', '', date)}-{serial:05}.warc.gz"
             self._draft = self.path.with_name(self.path.name + OPEN)
             with suppress(FileExistsError):
                 self._file = self._draft.open("xb", buffering=0)
@@ -77,8 +77,8 @@ class _OpenFile:
 
 
 class WarcWriter:
-    def __init__(self, prefix: Prefix, max_size: int, wget_too: bool, about: Mapping[str, str]) -> None:
-        self._prefix, self._max_size, self._wget_too = prefix, max_size, wget_too
+    def __init__(self, collection: WarcCollection, max_size: int, wget_too: bool, about: Mapping[str, str]) -> None:
+        self._collection, self._max_size, self._wget_too = collection, max_size, wget_too
         self._about = "".join(f"{name}: {value}\r\n" for name, value in about.items()).encode(errors="replace")
         self._serials = itertools.count()
         self._open: _OpenFile | None = None
@@ -86,7 +86,7 @@ class WarcWriter:
 
     def _file(self, date: str) -> _OpenFile:
         if not self._open:
-            self._open = file = _OpenFile(self._prefix, date, self._serials)
+            self._open = file = _OpenFile(self._collection, date, self._serials)
             info = records.new_fields("warcinfo", date, "application/warc-fields") | {"WARC-Filename": file.path.name}
             file.info_id = info["WARC-Record-ID"]
             file.write(records.member(info, self._about))
@@ -98,7 +98,7 @@ class WarcWriter:
         date, size = timestamp(exchange.at), exchange.body.seek(0, io.SEEK_END)
         file, payload = self._file(date), records.digest(b"", exchange.body)
         alike = (each for each in earlier if each[3:5] == (exchange.status, payload) and not each.truncated)
-        original = None if exchange.cut or exchange.onward else next(alike, None)
+        original = None if exchange.cut or exchange.redirect_target else next(alike, None)
         common = {
             "WARC-Target-URI": exchange.url,
             "WARC-Warcinfo-ID": file.info_id,
@@ -106,7 +106,7 @@ class WarcWriter:
         }
         fields = records.new_fields("revisit" if original else "response", date, "application/http; msgtype=response")
         fields |= {**common, "WARC-Payload-Digest": payload, "WARC-Truncated": exchange.cut}
-        fields |= {records.ONWARD: exchange.onward, records.COOKIE_HOSTS: exchange.cookie_hosts}
+        fields |= {records.ONWARD: exchange.redirect_target, records.COOKIE_HOSTS: exchange.cookie_hosts}
         fields[records.CHALLENGE] = "yes" * exchange.challenge
         if original:
             fields["WARC-Profile"] = records.REVISIT_PROFILE

@@ -12,7 +12,7 @@ from linktrail.files import BLOCK, Source
 from linktrail.parallel import cores, in_order
 from linktrail.tables.exports.platforms import Post, Reader, Record, content_library, objects, reader_for, tweet_links
 from linktrail.tables.records import NOT_JSON, decoded, is_in_lines, opened, read_records
-from linktrail.tables.relation import Part, Remarks, Table, staged
+from linktrail.tables.relation import Part, Relation, Remarks, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.find import find_links, unescape_references
 
@@ -130,7 +130,7 @@ def table_export(part: Part, workspace: Workspace) -> Part:
     reader = next((reader for needed, reader in _BY_COLUMNS if needed <= set(columns)), None)
     if not reader:
         return part
-    table = Table(workspace, "", [part], Remarks())
+    table = Relation(workspace, "", [part], Remarks())
     rows = (row for batch in table.batches([f"coalesce({cell}, '')" for cell in table.cells]) for row in batch)
     return staged(
         workspace, _COLUMNS, (_row(post) for row in rows for post in reader(dict(zip(columns, row, strict=True))))
