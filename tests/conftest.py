@@ -11,7 +11,7 @@ from pathlib import Path
 import closed_network
 import pytest
 from hypothesis import settings
-from scripted_web import ScriptedWeb
+from scripted_web import LocalWeb, ScriptedWeb
 
 OPEN = ("--allow-network", "127.0.0.0/8")
 FAST = (*OPEN, "--rate", "0")
@@ -136,3 +136,11 @@ def run(tmp_path):
     command = Command(tmp_path)
     yield command
     command.close()
+
+
+@pytest.fixture
+def site():
+    """A story, a redirect to it, and 404 for all else."""
+    web = LocalWeb({"/story": "200 <title>A story</title>", "/go": "301 /story"})
+    yield web
+    web.close()

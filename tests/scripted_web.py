@@ -165,3 +165,13 @@ class ScriptedWeb:
                     peer.send_headers(event.stream_id, [(":status", first[9:12]), *(x.split(": ", 1) for x in lines)])
                     peer.send_data(event.stream_id, body, end_stream=True)
             connection.sendall(peer.data_to_send())
+
+
+class LocalWeb(ScriptedWeb):
+    """One plain-http site at `url`, which needs no name and no namespace, and so works on every system."""
+
+    def __init__(self, routes):
+        self.requests, self.connections, self.address = [], 0, "127.0.0.1"
+        self.servers = [self.listen(0)]
+        self.url = f"http://127.0.0.1:{self.servers[0].server_address[1]}"
+        self.routes = {self.url + path: answer for path, answer in routes.items()}

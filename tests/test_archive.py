@@ -239,6 +239,7 @@ def test_robots(run):
 def test_a_site_is_asked_gently(run, options, gap):
     web = run.serve({"http://paper.org/*": PAGE})
     archive(run, [f"http://paper.org/{n}" for n in range(3)], *options)
+    assert len([url for url in web.urls() if "robots" not in url]) == 3
     assert all(b.at - a.at >= gap for a, b in itertools.pairwise(web.requests))
 
 

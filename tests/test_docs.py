@@ -43,10 +43,12 @@ def test_library_examples(run):
     run.serve(WEB)
     source = f"""
 import doctest, functools
-for name in ("expand", "resolve", "archive"):
+for name in ("expand", "resolve", "iter_resolve", "archive"):
     setattr(linktrail, name, functools.partial(getattr(linktrail, name), allow_network="127.0.0.0/8"))
+linktrail.Table.resolve = functools.partialmethod(linktrail.Table.resolve, allow_network="127.0.0.0/8")
 print(doctest.testfile({str(ROOT / "docs/library.md")!r}, module_relative=False))"""
-    assert run.python(source) == "TestResults(failed=0, attempted=8)"
+    examples = (ROOT / "docs/library.md").read_text("utf-8").count(">>> ")
+    assert run.python(source) == f"TestResults(failed=0, attempted={examples})"
 
 
 def test_example_rules_load(tmp_path):

@@ -101,8 +101,6 @@ from linktrail.pages.outlinks import read_outlinks
 from linktrail.archiving.robots import read_robots
 from linktrail.urls.parse import parse
 from linktrail.searches.formats import from_log_format
-import time
-slow = []
 for piece in {pieces!r}:
     for name, parser in dict(
         find=lambda text: (linktrail.find_links(text), linktrail.find_links("<b>" + text), linktrail.find_links("{LINK}" + text)),
@@ -113,11 +111,9 @@ for piece in {pieces!r}:
         csv=lambda text: list(RowRepairer(["id", "text"], ",").rows([text + "\\n", *[piece + "\\n"] * 20000], 1)),
         log=lambda text: from_log_format("combined", "").parse(f"a b {{text}}\\n".encode()),
     ).items():
-        start = time.process_time()
-        parser(piece * (120_000 // len(piece)))
-        slow += [(name, piece)] * (time.process_time() - start > 2.5)
-print(slow)"""
-    assert run(program=("-c", f"import linktrail\n{source}")).out.strip() == "[]"
+        parser(piece * (250_000 // len(piece)))  # a quadratic parser would pass the cap
+        print(name)"""
+    assert len(run(program=("-c", f"import linktrail\n{source}"), preexec_fn=capped).out.split()) == 7 * len(pieces)
 
 
 HEADS = st.lists(

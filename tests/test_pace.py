@@ -3,7 +3,12 @@
 import math
 
 from linktrail.net.circuit_breaker import CircuitBreaker
+from linktrail.net.hosts import HostRegistry
+from linktrail.net.policy import RequestPolicy
 from linktrail.net.rate_limiter import SITE, Limits, RateLimiter
+from linktrail.settings import NetSettings
+from linktrail.urls.parse import parse
+from linktrail.urls.rules import load_rules
 
 
 def drive(limiter, answers, status=200, latency=0.05):
@@ -58,3 +63,13 @@ def test_a_host_is_given_up_after_five_different_urls_and_comes_back_on_a_probe(
     assert breaker.probe_at == 182
     breaker.reached(62)
     assert not breaker.down
+
+
+def test_idle_sites_are_forgotten_but_not_one_that_told_us_to_stay_away():
+    hosts = HostRegistry(load_rules(), RequestPolicy(NetSettings(), SITE), lambda: 0)
+    idle, busy, closed = (hosts.origin_of(parse(f"http://{name}.example/")) for name in ("idle", "busy", "closed"))
+    busy.open = 1
+    closed.site.limiter.told_to_wait("/", 3600, 0, 1)
+    hosts.forget_idle(1000)
+    assert [state.key[0] for state in hosts.states()] == ["busy.example", "closed.example"]
+    assert hosts.origin_of(parse("http://idle.example/")) is not idle

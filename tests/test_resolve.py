@@ -79,6 +79,8 @@ def test_the_row_tells_the_whole_chain(run):
         ("domain", "paper.org"),
         ("title", "A page"),
         ("canonical", ""),
+        ("state", "alive"),
+        ("url_key", "paper.org/2"),
     ]
     assert web.requests[0].headers["user-agent"].startswith("linktrail/0.")
 
@@ -180,11 +182,11 @@ def test_look_ups_that_hang_do_not_hold_up_the_others(run):
     web = run.serve({"http://paper.org/": PAGE})
     source = f"""
 import time
-from linktrail.api.resolve import resolve_links, ResolveSettings
+from linktrail.system import System
 lookup = lambda host: ["{web.address}"] if host == "paper.org" else time.sleep(100)
 links = [f"http://stuck{{n}}.org/" for n in range(50)] + ["http://paper.org/"]
-settings = ResolveSettings(allow_network="127.0.0.0/8", timeout=3, retries=0)
-resolve_links(links, settings, lambda result: print(result.outcome), lookup=lookup)"""
+options = dict(allow_network="127.0.0.0/8", timeout=3, retries=0, system=System(lookup=lookup))
+for result in linktrail.iter_resolve(links, **options): print(result.outcome)"""
     assert run.python(source).split() == ["ok"] + ["dns_error"] * 50
 
 

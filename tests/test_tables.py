@@ -201,8 +201,7 @@ CELLS = st.text(" \t\r\n,\"'=+-@|!(aé1\0", max_size=8)
 
 @pytest.fixture(scope="module")
 def workspace():
-    with Workspace() as made:
-        yield made
+    return Workspace()
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), max_size=20), st.sampled_from(",\t"), st.booleans())

@@ -20,6 +20,8 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Allow the tests their network namespace
         if: runner.os == 'Linux'
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          echo LINKTRAIL_TESTS_COMPLETE=1 >> "$GITHUB_ENV"  # a test that would be skipped fails
       - run: scripts/run demo
       - run: scripts/check

@@ -6,36 +6,53 @@ The functions are imported when first used, so that the command starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from linktrail.errors import InputError, LinktrailError
-from linktrail.model import Archived, Cleaned, Outcome, Resolved
-from linktrail.settings import VERSION
+from linktrail.errors import InputError, LinktrailError, LinktrailWarning
+from linktrail.model import Archived, Cleaned, Outcome, Progress, Resolved, State, Summary
+from linktrail.version import VERSION
 
 if TYPE_CHECKING:
     from linktrail.api.archive import archive as archive
-    from linktrail.api.clean import clean as clean
-    from linktrail.api.pages import print_pages as print_pages
+    from linktrail.api.archive import print_pages as print_pages
+    from linktrail.api.links import clean as clean
+    from linktrail.api.links import find_links as find_links
     from linktrail.api.resolve import expand as expand
+    from linktrail.api.resolve import iter_resolve as iter_resolve
     from linktrail.api.resolve import resolve as resolve
     from linktrail.api.searches import count_searches as count_searches
+    from linktrail.api.table import Table as Table
+    from linktrail.api.table import read as read
     from linktrail.urls.combine import combine_paths as combine_paths
     from linktrail.urls.combine import combine_urls as combine_urls
     from linktrail.urls.combine import get_domain as get_domain
-    from linktrail.urls.find import find_links as find_links
 
 __version__ = VERSION
 _HOMES = {
+    "Table": "api.table",
     "archive": "api.archive",
-    "clean": "api.clean",
+    "clean": "api.links",
     "combine_paths": "urls.combine",
     "combine_urls": "urls.combine",
     "count_searches": "api.searches",
     "expand": "api.resolve",
-    "find_links": "urls.find",
+    "find_links": "api.links",
     "get_domain": "urls.combine",
-    "print_pages": "api.pages",
+    "iter_resolve": "api.resolve",
+    "print_pages": "api.archive",
+    "read": "api.table",
     "resolve": "api.resolve",
 }
-__all__ = ["Archived", "Cleaned", "InputError", "LinktrailError", "Outcome", "Resolved"]
+__all__ = [
+    "Archived",
+    "Cleaned",
+    "InputError",
+    "LinktrailError",
+    "LinktrailWarning",
+    "Outcome",
+    "Progress",
+    "Resolved",
+    "State",
+    "Summary",
+]
 __all__ += _HOMES
 
 

@@ -1,4 +1,4 @@
-"""Opening users' files, whatever their compression and encoding, and writing files whole or not at all."""
+"""Opening users' files, whatever their compression and encoding."""
 
 import glob
 import io
@@ -8,7 +8,6 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,7 +22,7 @@ _SAMPLE = 64 << 10
 _GZIP, _ZSTD, _ZSTD_SKIPPABLE = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"
 
 
-def _zstd() -> Any:
+def zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -41,6 +40,10 @@ def check_expansion(name: str, size: int, packed_size: int) -> None:
         raise InputError(
             f"{name} expands over {MAX_EXPANSION} times, which is the limit. If it is sound, unpack it first."
         )
+
+
+def no_such_file(name: str) -> InputError:
+    return InputError(f"There is no file {name}. Check its name and the folder that you are in.")
 
 
 class Expanding(io.RawIOBase):
@@ -79,7 +82,7 @@ class Source:
             with path.open("rb") as file:
                 self.magic = file.read(4)
         except FileNotFoundError:
-            raise InputError(f"There is no file {name}. Check its name and the folder that you are in.") from None
+            raise no_such_file(name) from None
         except OSError as error:
             raise InputError(f"{name} cannot be read: {error.strerror}.") from None
         try:
@@ -88,16 +91,18 @@ class Source:
             raise InputError(f"--encoding takes a name such as utf-8 or cp1252, not {encoding!r}.") from None
 
     @classmethod
-    def named(cls, name: str, scratch: Callable[[], Path], encoding: str | None = None) -> "Source":
-        """The file of this name. Stdin (`-`) and pipes can be read only once, so they are copied to scratch."""
+    def named(
+        cls, name: str, scratch: Callable[[], Path], encoding: str | None = None, kept: Path | None = None
+    ) -> "Source":
+        """The file of this name. Stdin (`-`) and pipes can be read only once, so a copy is `kept`."""
         path = Path(name)
         if name != "-" and not (path.is_fifo() or path.is_char_device()):
             return cls(path, name, encoding)
-        if name == "-" and sys.stdin.isatty():
-            print("Reading from the keyboard. End with Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
-        kept = scratch()
-        with sys.stdin.buffer if name == "-" else path.open("rb") as stream, kept.open("wb") as copy:
-            shutil.copyfileobj(stream, copy, BLOCK)
+        if not kept:
+            if name == "-" and sys.stdin.isatty():
+                print("Reading from the keyboard. End with Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
+            with sys.stdin.buffer if name == "-" else path.open("rb") as stream, (kept := scratch()).open("wb") as copy:
+                shutil.copyfileobj(stream, copy, BLOCK)
         return cls(kept, "stdin" if name == "-" else name, encoding)
 
     @property
@@ -114,7 +119,7 @@ class Source:
 
             stream, error = igzip.open(self.path), isal_zlib.error  # type: ignore[no-untyped-call]
         else:
-            zstd = _zstd()
+            zstd = zstd_module()
             window = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps use it all
             stream, error = zstd.open(self.path, options=window), zstd.ZstdError
         return io.BufferedReader(Expanding(self.name, stream, self.path.stat().st_size, (error,)), BLOCK)
@@ -129,20 +134,10 @@ class Source:
 
     @property
     def encoding(self) -> str:
-        self._encoding = self._encoding or charsets.detect(self._telling_lines())
+        if not self._encoding:
+            with self.open() as file:
+                self._encoding = charsets.detect(iter(lambda: file.read(_SAMPLE), b""))
         return self._encoding
-
-    def _telling_lines(self) -> bytes:
-        """The first lines that are not ASCII, wherever in the file they are."""
-        sample = b""
-        with self.open() as file:
-            if b"\0" in (block := file.read(_SAMPLE))[:8]:
-                return block  # UTF-16 has no lines of bytes
-            while block and len(sample) < _SAMPLE:
-                if not block.isascii():
-                    sample += charsets.non_ascii_lines(block + file.readline(_SAMPLE))
-                block = file.read(_SAMPLE)
-        return charsets.telling_part(sample)
 
     def text(self, errors: str = "replace") -> IO[str]:
         """The file as text, with its line ends as they are. A byte that does not fit becomes U+FFFD."""
@@ -185,61 +180,6 @@ class ZipMember(Source):
         except (zipfile.BadZipFile, RuntimeError) as error:
             raise InputError(f"{self.name} cannot be unpacked here ({error}). Unpack the zip first.") from None
         return io.BufferedReader(Expanding(self.name, stream, size, (zipfile.BadZipFile,)), BLOCK)
-
-
-def make_folder(folder: Path, flag: str) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"The folder {folder} cannot be made: {error.strerror}. Give another with {flag}.") from None
-
-
-def check_not_input(path: Path, inputs: Sequence[str]) -> None:
-    for name in expand(inputs) if path.is_file() else ():
-        with suppress(OSError):
-            if path.samefile(name):
-                raise InputError(f"{path} is also the input, and would be lost. Give the output another name.")
-
-
-@contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Give a place to write, which takes the file's name only once all has gone well."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if path.exists() and not path.is_file():
-        yield path  # a device or a pipe must not be replaced
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
-    try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
-        raise InputError(f"{path} cannot be written: {cause}.") from None
-    try:
-        with suppress(OSError):
-            shutil.copymode(target, draft)
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file whole or not at all, compressed if its name says so."""
-    with atomic_path(path) as draft, draft.open("ab", BLOCK) as file:
-        packer: Any
-        if path.suffix.lower() == ".gz":
-            from isal import igzip
-
-            packer = igzip.IGzipFile("", "wb", fileobj=file)  # type: ignore[no-untyped-call]
-        elif path.suffix.lower() == ".zst":
-            packer = _zstd().open(file, "wb")
-        else:
-            packer = file
-        with packer:
-            yield packer
 
 
 def expand(arguments: Sequence[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """The values that pass between the parts."""
 
-import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
+
+from linktrail.errors import in_keywords
+from linktrail.text import strip_controls
 
 
 class Outcome(StrEnum):
@@ -34,19 +36,41 @@ class Outcome(StrEnum):
     ROBOTS_DENIED = "robots_denied"
 
 
+class State(StrEnum):
+    """Whether what was shared is still there."""
+
+    ALIVE = "alive"
+    ROTTED = "rotted"
+    UNCLEAR = "unclear"
+    UNCHECKED = "unchecked"
+
+
+class SkipReason(StrEnum):
+    """Why a row is left out of a count. The values are what a summary shows."""
+
+    REPOST = "reposts"
+    SELF_LINK = "to the post itself"
+    UNDATED = "with no readable date"
+    OUT_OF_PERIOD = "outside the period"
+    NO_URL = "not whole web URLs"
+    AT_SHORTENER = "still at a shortener"
+    OTHER_SITE = "left out by site"
+    NOT_VIDEO = "not videos"
+    NOT_LISTED = "not in the --match list"
+    NO_VALUE = "with no value"
+
+
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
 BUSY_STATUSES = frozenset({429, 503})
+GONE_STATUSES = frozenset({404, 410})
 CHALLENGE = "a test for browsers"
 CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
 
 def is_transient(status: int) -> bool:
+    """Whether a status tells more about the moment than about the URL."""
     return status >= 500 or status in (408, 429)
-
-
-def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 class HopResult(NamedTuple):
@@ -63,6 +87,7 @@ class HopResult(NamedTuple):
     canonical: str = ""
     cookie_hosts: str = ""  # the hosts that it set cookies for; a leading dot takes in subdomains
     cookies: tuple[bytes, ...] = ()  # the chain's cookies after this answer; never stored
+    attachment: object = None  # what else the handler made of it, such as a capture or robots.txt; never stored
 
     @property
     def transient(self) -> bool:
@@ -85,6 +110,12 @@ class Resolved(NamedTuple):
     title: str = ""
     canonical: str = ""
     checked_at: str = ""
+    state: State = State.UNCHECKED
+    url_key: str = ""
+
+    def cells(self) -> tuple[str, ...]:
+        _, longurl, outcome, status, hops, *texts, state, url_key = self
+        return longurl, outcome.value, str(status or ""), str(hops), *texts, state.value, url_key
 
 
 class Archived(NamedTuple):
@@ -116,37 +147,76 @@ class Cleaned(NamedTuple):
     platform_id: str = ""
     shortened: bool = False
 
+    def cells(self) -> tuple[str, ...]:
+        *texts, shortened = self
+        return *texts, "true" if shortened else "false" if self.clean_url else ""
+
+
+class Destination(NamedTuple):
+    """What counting needs to know of the page that a link stands for. All is empty for a bad URL."""
+
+    url_key: str = ""
+    url: str = ""
+    domain: str = ""
+    host: str = ""
+    video: str = ""
+    platform: str = ""
+    shortened: bool = False
+
+    def cells(self) -> tuple[str, ...]:
+        *texts, shortened = self
+        return *texts, "true" if shortened else ""
+
+
+class Resolution(NamedTuple):
+    row: Resolved
+    destination: Destination
+
 
 @dataclass
 class Progress:
-    """How far a run over different links has come."""
+    """How far a run over different links has come. Setting `interrupted` ends it with what is already known."""
 
     total: int
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     requests: int = 0
     ended: bool = False
     interrupted: bool = False
-    trouble: str = ""  # a sentence, if the failures seem to be the network's and not the links'
+    notice: str = ""  # why the run is waiting, if it is
+    troubles: list[str] = field(default_factory=list)  # why some results are missing
     notes: list[str] = field(default_factory=list)
 
 
 Watcher = Callable[[Progress], None]
 
 
-@dataclass
+@dataclass(repr=False)
 class Summary:
-    """A job's closing account: each row stands in exactly one of the counts."""
+    """A step's closing account: each row stands in exactly one of the counts."""
 
     headline: str
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     interrupted: bool = False
+    earlier: list["Summary"] = field(default_factory=list)  # those of the steps before, in order
 
+    def __post_init__(self) -> None:
+        self.counts = {str(name): count for name, count in self.counts.items() if count}
 
-def counted(number: int, noun: str) -> str:
-    """Give "1 link" or "2,000 links"."""
-    plural = "es" if noun.endswith("ch") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    @property
+    def steps(self) -> list["Summary"]:
+        return [*self.earlier, self]
+
+    def lines(self) -> Iterator[str]:
+        for step in self.steps:
+            total = sum(step.counts.values())
+            yield step.headline
+            for name, count in step.counts.items():
+                yield f"  {count:>{len(f'{total:,}')},}  {count / total:6.1%}  {name}"
+            yield from step.notes
+
+    def __repr__(self) -> str:
+        return "\n".join(strip_controls(in_keywords(line)) for line in self.lines())
 
 
 def ranked(counts: Counter[str], top: int = 0) -> list[tuple[str, int]]:

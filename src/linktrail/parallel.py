@@ -34,7 +34,7 @@ def _work(task: Any) -> Any:
 def in_order(make: Callable[[], Callable[[T], R]], tasks: Iterable[T], workers: int, worth_it: int) -> Iterator[R]:
     """The results of `make()` on each task. Other processes are started only for `worth_it` tasks or more.
 
-    They are spawned, on every system, which runs the main module again. So only the command asks for workers.
+    They are spawned, on every system, which runs the main module again. So the library asks for none by default.
     """
     work = make()  # here in any case, so that a fault in the options is raised by this process and not by a worker
     rest = iter(tasks)

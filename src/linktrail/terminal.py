@@ -1,17 +1,12 @@
 """Text for a terminal: aligned, and with nothing in it that a terminal would obey."""
 
-import re
 import shutil
 from collections.abc import Sequence
 
-# Controls, and the marks that reorder the text around them.
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from linktrail.text import strip_controls
+
 _GAP = "  "
 _NARROWEST = 24
-
-
-def strip_controls(text: str) -> str:
-    return CONTROLS.sub(lambda control: " " if control[0].isspace() else "\ufffd", text)
 
 
 def aligned(columns: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:

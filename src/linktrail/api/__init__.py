@@ -1,1 +1,1 @@
-"""A file for each command. A job passes rows through the parts that it needs."""
+"""The library: `Table` and the functions. The command uses nothing else."""

@@ -1,64 +1,58 @@
-"""Pages into WARC files."""
+"""Keeping whole pages: in WARC files, or as text in one file."""
 
-from collections.abc import Callable, Collection, Iterable
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
-from linktrail.api.resolve import results_in_order
-from linktrail.archiving.capture import Capturer
-from linktrail.archiving.cluster import connected
-from linktrail.archiving.crawl import Crawl
-from linktrail.archiving.recorder import recording
-from linktrail.fetch.loop import HopLoop, LocalFetcher, interleaved
-from linktrail.model import Archived, Progress, Watcher, counted
-from linktrail.net.policy import with_header_site
-from linktrail.redirects.chain import RedirectPolicy
-from linktrail.settings import ArchiveSettings, keywords
-from linktrail.urls.rules import load_rules
-from linktrail.warc.capture_index import CaptureIndex
-from linktrail.warc.collection import WarcCollection
-from linktrail.warc.index import read_index
-from linktrail.warc.wacz import pack
+from linktrail.api.arguments import as_text, as_urls
+from linktrail.api.progress import watching
+from linktrail.api.runs import in_given_order, summarize, warn_of_trouble
+from linktrail.api.step import Step
+from linktrail.archiving.page_trail import PageTrail
+from linktrail.archiving.run import ArchiveRun
+from linktrail.atomic import file_or_stdout
+from linktrail.errors import warn
+from linktrail.model import Archived, Outcome, Summary
+from linktrail.options import keywords
+from linktrail.settings import ArchiveSettings, PagesSettings
+from linktrail.tables.choose import link_column
+from linktrail.tables.link_results import LinkResults, WithResults
+from linktrail.tables.relation import Relation, staged
+from linktrail.tables.types import ColumnType, cell_of, text_columns
+from linktrail.text import counted, strip_controls
+
+_COLUMNS = text_columns(name for name in Archived._fields if name != "url")
+_COLUMNS |= dict.fromkeys(("status", "bytes", "warc_offset"), ColumnType.INTEGER)
 
 
-def archive_links(
-    links: Collection[str],
-    settings: ArchiveSettings,
-    on_result: Callable[[Archived], None],
-    watcher: Watcher | None = None,
-) -> Progress:
-    """Give `take` the result for each of these different links, and for each that a crawl adds."""
-    settings = with_header_site(settings, links)
-    rules, collection, progress = load_rules(settings.rules), WarcCollection(settings.warc_file), Progress(len(links))
-    if repaired := collection.repair(settings.warc_cdx):
-        progress.notes.append(f"Mended {counted(repaired, 'file')} that an earlier run left open.")
-    index = CaptureIndex(
-        collection, settings.max_size, (capture for path in collection.indexes() for capture in read_index(path))
-    )
-    with ExitStack() as stack:
-        engine, recorder = stack.enter_context(recording(settings, rules, collection, index))
-        cluster = stack.enter_context(connected(settings, collection, recorder)) if settings.cluster else None
-        policy = RedirectPolicy(rules, settings.max_redirects, engine.policy.sends_secrets)
-        capturer = Capturer(recorder, policy, (cluster or engine).keep_distance, not settings.ignore_robots)
-        loop = HopLoop(cluster or LocalFetcher(engine, recorder), recorder, progress, watcher)
-        crawl = Crawl(links, capturer, index, settings, progress, on_result, loop.add)
-        loop.run(map(crawl.start, interleaved(links)))
-    if cluster:
-        collection.repair(settings.warc_cdx)  # what a worker that died has left
-    progress.trouble = recorder.watch.trouble
-    progress.notes += crawl.notes()
-    package = pack(collection, crawl.titles) if settings.wacz and not progress.interrupted else None
-    if package and any(
-        path.suffix == ".cdx" and not path.with_suffix(".cdxj").exists() for path in collection.indexes()
-    ):
-        progress.notes.append("The package lacks what only wget's files hold. Use --refresh to have all pages in it.")
-    progress.notes += _written(recorder.files) + _written([package] if package else [])
-    return progress
+def archive_links(table: Relation, column: str | None, settings: ArchiveSettings) -> Step:
+    link = link_column(table, column)
+    results, outcomes, cut = LinkResults(table, link), Counter[Outcome](), 0
+    with watching(settings.progress) as watcher:
+        run = ArchiveRun(results.rows_of, settings, watcher)
+        with closing(iter(run)) as rows:
+            for row in rows:
+                results[row.url] = [cell_of(getattr(row, name)) for name in _COLUMNS]
+                outcomes[row.outcome] += results.rows_of[row.url] or 1
+                cut += bool(row.cut)
+    if cut:
+        run.progress.notes.append(
+            f"The body is not whole for {counted(cut, 'page')}. See the column `cut`, and --max-size."
+        )
+    summary = summarize("Went through", table, run.progress, outcomes)
+    found = [url for url in results if url not in results.rows_of]
+    rows_to_give = _with_found(table, link, column, found) if found else table
+    return Step(WithResults(rows_to_give, link, results, _COLUMNS, None), lambda: summary)
 
 
-def _written(paths: list[Path]) -> list[str]:
-    more = f" and {counted(len(paths) - 1, 'more file')}" if len(paths) > 1 else ""
-    return [f"Wrote {paths[0]}{more}."] if paths else []
+def _with_found(table: Relation, link: str, column: str | None, found: list[str]) -> Relation:
+    """Links that a crawl added get rows after the input's, as if they were in its first file."""
+    first = table if link in table.cells else table.files()[0]
+    name = first.name_of(link if first is table else link_column(first, column))
+    part = staged(table.workspace, [name], ([url] for url in found))
+    part.source = next(each.source for each in first.parts if each.rows)
+    return Relation(table.workspace, table.name, [*table.parts, part])
 
 
 @keywords(ArchiveSettings)
@@ -67,4 +61,37 @@ def archive(urls: Iterable[str], settings: ArchiveSettings) -> list[Archived]:
 
     Gives a result for each URL, in order, and then for each that a crawl added.
     """
-    return results_in_order(urls, lambda links, on_result: archive_links(links, settings, on_result))
+    links = as_urls(urls, "archive", "archive")
+    with watching(settings.progress) as watcher:
+        run = ArchiveRun(dict.fromkeys(links), settings, watcher)
+        with closing(iter(run)) as rows:
+            results = in_given_order(links, rows)
+    warn_of_trouble(run.progress)
+    return results
+
+
+@keywords(PagesSettings)
+def write_pages(url: str, settings: PagesSettings) -> Summary:
+    """`print_pages`, with a summary in place of warnings."""
+    trail = PageTrail(as_text(url, "print_pages", "archive"), settings)
+    path = None if settings.output in (None, "-") else Path(settings.output or "")
+    with file_or_stdout(path) as file, closing(iter(trail)) as pages:
+        for page in pages:
+            text = "\n".join(map(strip_controls, page.splitlines())) if file.isatty() else page
+            file.write((text if text.endswith("\n") else text + "\n").encode(errors="replace"))
+    outcomes = trail.progress.outcomes
+    return Summary(
+        f"Visited {counted(outcomes.total(), 'page')}.",
+        {str(outcome): count for outcome, count in outcomes.items()},
+        trail.progress.notes,
+    )
+
+
+@keywords(PagesSettings)
+def print_pages(url: str, settings: PagesSettings) -> None:
+    """Visit each of `paths`, joined to the URL before it, and write the pages into the file `output`.
+
+    Each page starts on a line of its own. One that cannot be fetched is left out, with a warning.
+    """
+    for note in write_pages(url, **vars(settings)).notes:
+        warn(note)

@@ -1,70 +1,51 @@
-"""Following links to their end, through the cache and the network."""
+"""Following links to their end: one, a list, or a table's."""
 
-import warnings
-from collections.abc import Callable, Collection, Iterable
-from contextlib import ExitStack, closing
-from typing import TypeVar
+import queue
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import repeat
 
-from linktrail.fetch.loop import HopLoop, LocalFetcher, Task, interleaved
-from linktrail.model import Archived, Progress, Resolved, Watcher
-from linktrail.net.dns import Lookup, system_lookup
-from linktrail.net.engine import Engine
-from linktrail.net.policy import RequestPolicy, with_header_site
-from linktrail.redirects.chain import RedirectPolicy, follow
-from linktrail.redirects.classify import classify
-from linktrail.resolving.cache import HopCache
-from linktrail.resolving.database import CacheFile, cache_path
-from linktrail.settings import ResolveSettings, keywords
-from linktrail.urls.rules import load_rules
+from linktrail.api.arguments import as_text, as_urls
+from linktrail.api.progress import watching
+from linktrail.api.runs import in_given_order, summarize, warn_of_trouble
+from linktrail.api.step import Step
+from linktrail.model import Outcome, Progress, Resolved
+from linktrail.options import keywords
+from linktrail.resolving.run import ResolveRun
+from linktrail.settings import ResolveSettings
+from linktrail.tables.choose import link_column
+from linktrail.tables.link_results import LinkResults, WithResults
+from linktrail.tables.relation import Relation
+from linktrail.tables.types import ColumnType, text_columns
 
-R = TypeVar("R", Resolved, Archived)
-
-
-def resolve_links(
-    links: Collection[str],
-    settings: ResolveSettings,
-    on_result: Callable[[Resolved], None],
-    watcher: Watcher | None = None,
-    lookup: Lookup = system_lookup,
-) -> Progress:
-    """Give `take` the result for each of these different links, as it comes."""
-    settings = with_header_site(settings, links)
-    rules = load_rules(settings.rules)
-    policy = RedirectPolicy(
-        rules, settings.max_redirects, RequestPolicy(settings).sends_secrets, settings.head, settings.only_shortened
-    )
-    progress = Progress(len(links))
-
-    def chain(link: str) -> Task:
-        result = classify(link, (yield from follow(link, policy)), rules)
-        progress.outcomes[result.outcome] += 1
-        on_result(result)
-
-    with ExitStack() as stack:
-        engine = None if settings.offline else stack.enter_context(closing(Engine(settings, rules, lookup)))
-        path = None if settings.no_cache else cache_path(settings.cache)
-        memory = HopCache(stack.enter_context(closing(CacheFile(path, writing=not settings.offline))), settings)
-        HopLoop(LocalFetcher(engine, memory) if engine else None, memory, progress, watcher).run(
-            map(chain, interleaved(links))
-        )
-        memory.finish()
-    progress.trouble = memory.watch.trouble
-    return progress
+COLUMNS = text_columns(name for name in Resolved._fields if name != "url")
+COLUMNS |= {"status": ColumnType.INTEGER, "hops": ColumnType.INTEGER}
 
 
-def results_in_order(urls: Iterable[str], job: Callable[[Collection[str], Callable[[R], None]], Progress]) -> list[R]:
-    """Run a job for the library: a result for each URL given, and then any that the job added."""
-    if isinstance(urls, str):
-        raise TypeError("Give a list of URLs, not one string.")
-    links = [url if isinstance(url, str) else "" for url in urls]  # a data frame has NaN where a cell is empty
-    different = dict.fromkeys(links)
-    results: dict[str, R] = {}
-    progress = job(different, lambda result: results.__setitem__(result.url, result))
-    if progress.interrupted:
-        raise KeyboardInterrupt
-    if progress.trouble:
-        warnings.warn(progress.trouble, RuntimeWarning, stacklevel=4)
-    return [results[link] for link in links] + [result for url, result in results.items() if url not in different]
+def resolve_links(table: Relation, column: str | None, settings: ResolveSettings) -> Step:
+    link = link_column(table, column)
+    results, outcomes = LinkResults(table, link), Counter[Outcome]()
+    with watching(settings.progress) as watcher:
+        run = ResolveRun(results.rows_of, settings, watcher)
+        with closing(iter(run)) as resolutions:
+            for row, destination in resolutions:
+                results[row.url] = row.cells() + destination.cells()
+                outcomes[row.outcome] += results.rows_of[row.url]
+    summary = summarize("Resolved", table, run.progress, outcomes)
+    if settings.offline and outcomes[Outcome.NOT_CHECKED]:
+        summary.notes.append("The cache has no answer for some links. Run without --offline to ask about them.")
+    return Step(WithResults(table, link, results, COLUMNS, run.rules), lambda: summary)
+
+
+def _resolved(links: list[str], settings: ResolveSettings) -> list[Resolved]:
+    with watching(settings.progress) as watcher:
+        run = ResolveRun(dict.fromkeys(links), settings, watcher)
+        with closing(iter(run)) as resolutions:
+            results = in_given_order(links, (each.row for each in resolutions))
+    warn_of_trouble(run.progress)
+    return results
 
 
 @keywords(ResolveSettings)
@@ -74,13 +55,57 @@ def resolve(urls: Iterable[str], settings: ResolveSettings) -> list[Resolved]:
     A link that fails is a result with an outcome. After a KeyboardInterrupt, the same call goes on
     from what the cache has.
     """
-    return results_in_order(urls, lambda links, on_result: resolve_links(links, settings, on_result))
+    return _resolved(as_urls(urls, "resolve", "resolve"), settings)
 
 
 @keywords(ResolveSettings)
 def expand(url: str, settings: ResolveSettings) -> str:
     """The furthest URL that one link is known to lead to. `resolve` also tells how the chain ended."""
-    results: list[Resolved] = results_in_order(
-        [url], lambda links, on_result: resolve_links(links, settings, on_result)
-    )
-    return results[0].longurl
+    return _resolved([as_text(url, "expand", "resolve")], settings)[0].longurl
+
+
+@keywords(ResolveSettings)
+def iter_resolve(urls: Iterable[str], settings: ResolveSettings) -> Iterator[Resolved]:
+    """A result for each link, as soon as it is known. Options are those of `resolve`.
+
+    Requests go on while the caller works, and stop when the iterator is closed or dropped.
+    """
+    return _as_they_come(Counter(as_urls(urls, "iter_resolve", "resolve")), settings)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def _as_they_come(links: Counter[str], settings: ResolveSettings) -> Iterator[Resolved]:
+    """The run has a thread, or a slow caller would make its requests time out."""
+    results = queue.SimpleQueue[Resolved | BaseException | None]()
+    stopping = threading.Event()
+
+    def watch(progress: Progress) -> None:
+        if stopping.is_set():
+            raise _StoppedError
+        if watcher:
+            watcher(progress)
+
+    def work() -> None:
+        try:
+            with suppress(_StoppedError):
+                for resolution in run:
+                    results.put(resolution.row)
+        except BaseException as error:
+            results.put(error)
+        results.put(None)
+
+    with watching(settings.progress) as watcher:
+        run = ResolveRun(links, settings, watch)
+        (thread := threading.Thread(target=work, name="linktrail", daemon=True)).start()
+        try:
+            while (result := results.get()) is not None:
+                if isinstance(result, BaseException):
+                    raise result
+                yield from repeat(result, links[result.url])
+        finally:
+            stopping.set()
+            thread.join(10)  # at exit, the thread may never run again
+    warn_of_trouble(run.progress)

@@ -1,74 +1,70 @@
-"""From whatever `report` and `bookmarks` are given to a resolved table."""
+"""From whatever `report` and `bookmarks` are given to a resolved table. Each file may be at another stage."""
 
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from linktrail.api.extract import extract_table
-from linktrail.api.resolve_table import resolve_table
-from linktrail.model import Summary, Watcher, counted
-from linktrail.net.dns import Lookup
-from linktrail.settings import PostSettings, ResolveSettings, WriteSettings
-from linktrail.tables import names
+from linktrail.analysis.resolved import is_resolved
+from linktrail.api.extract import extract_links
+from linktrail.api.resolve import COLUMNS, resolve_links
+from linktrail.model import Summary
+from linktrail.settings import BookmarkSettings, PostSettings, ReportSettings
 from linktrail.tables.choose import holds_links_already
-from linktrail.tables.reading import reopen
+from linktrail.tables.link_results import WithResults
 from linktrail.tables.relation import Relation
-from linktrail.tables.writing import Output
-
-STATES = ("alive", "rotted", "unclear", "unchecked")
+from linktrail.text import counted
 
 
-class ResolvedPosts(NamedTuple):
-    table: Relation
-    accounts: list[Summary]
+def resolve_posts(table: Relation, settings: ReportSettings | BookmarkSettings) -> tuple[Relation, list[Summary]]:
+    """Extract and resolve, as far as that has not been done. Rows that came resolved stand first."""
+    if isinstance(table, WithResults) and is_resolved(table):
+        return table, []
+    resolved: list[Relation] = []
+    links: list[Relation] = []
+    posts: list[Relation] = []
+    for file in table.files():
+        if is_resolved(file):
+            done, waiting = _split(file)
+            resolved += [done] if done.rows or not waiting else []
+            links += [waiting] if waiting else []
+        else:
+            (links if holds_links_already(file, settings.column) else posts).append(file)
+    summaries, results = [], []
+    if resolved:
+        summaries.append(_taken(_joined(resolved)))
+        results += resolved
+    if posts:
+        extracted, summary = extract_links(_joined(posts), settings.only(PostSettings))
+        summaries.append(summary())
+    # --column names the text in posts, and so the two kinds cannot always be resolved as one table.
+    waiting_tables = [(links, settings.column), ([extracted] if posts else [], None)]
+    for tables, column in waiting_tables:
+        if tables:
+            rows, summary = resolve_links(_joined(tables), column, settings)
+            summaries.append(summary())
+            results.append(rows)
+    if len(table.files()) > 1 or is_resolved(table):
+        summaries[0].notes += table.remarks.notes
+        summaries[0].counts |= {"unreadable": table.remarks.unread} if table.remarks.unread else {}
+    return _joined(results), summaries
 
-    def cell(self, name: str) -> str:
-        return self.table.find(name) or "NULL::VARCHAR"
 
-    @property
-    def link(self) -> str:
-        """The link as it was shared."""
-        ours = (self.table.find("longurl"), self.table.find("clean_url"))
-        return next((cell for cell in self.table.all_usual(names.LINK) if cell not in ours), self.cell("longurl"))
-
-    @property
-    def state(self) -> str:
-        """SQL for one of STATES. Only what is plainly gone counts as rotted."""
-        outcome = self.cell("outcome")
-        gone = (
-            "moved_to_home",
-            "dead_short_link",
-            "dns_error",
-            "connect_error",
-            "loop",
-            "too_many_redirects",
-            "bad_redirect",
-        )
-        unasked = ("not_checked", "truncated", "invalid_url", "blocked", "other_scheme")
-        return f"""CASE WHEN {outcome} = 'ok' THEN 'alive'
-            WHEN {outcome} IN {gone} THEN 'rotted'
-            WHEN ({outcome} = 'http_error' AND {self.cell("status")} IN ('404', '410')) THEN 'rotted'
-            WHEN {outcome} IN {unasked} THEN 'unchecked' ELSE 'unclear' END"""
+def _joined(tables: Sequence[Relation]) -> Relation:
+    if len(tables) == 1:
+        return tables[0]
+    return Relation(tables[0].workspace, "The input", [part for table in tables for part in table.parts])
 
 
-def resolve_posts(
-    table: Relation, read: PostSettings, settings: ResolveSettings, watcher: Watcher | None, lookup: Lookup
-) -> ResolvedPosts:
-    """Extract and resolve, as far as that has not been done already."""
-    workspace = table.workspace
-    if table.find("longurl") and table.find("outcome"):
-        outcome = f"coalesce({table.find('outcome')}, 'no outcome')"
-        counts = dict(workspace.rows(f"SELECT {outcome}, count(*) FROM {table.relation} GROUP BY 1 ORDER BY 2 DESC, 1"))
-        return ResolvedPosts(table, [table.summary(f"Took {counted(table.rows, 'link')}, already resolved.", counts)])
+def _split(file: Relation) -> tuple[Relation, Relation | None]:
+    """The rows that have an outcome, and any that were added since, without the empty columns of results."""
+    outcome = file.require("outcome")
+    waiting = file.selected(
+        [name for name in file.columns if name.casefold() not in COLUMNS] or ["longurl"], f"{outcome} IS NULL"
+    )
+    parts = [file.selected(file.columns, f"{outcome} IS NOT NULL")] if waiting.rows else file.parts
+    return Relation(file.workspace, file.name, parts), Relation(
+        file.workspace, file.name, [waiting]
+    ) if waiting.rows else None
 
-    def scratch() -> tuple[Path, Output]:
-        path = workspace.scratch()
-        return path, Output(WriteSettings(output=str(path), format="csv"), workspace, guarded=False)
 
-    accounts, column, (links_path, output) = [], read.column, scratch()
-    if not holds_links_already(table, read.column):
-        accounts.append(extract_table(table, read, output))
-        table, column = reopen(links_path, output, table), "url"
-    path, output = scratch()
-    accounts.append(resolve_table(table, column, settings, output, watcher, lookup))
-    links_path.unlink(missing_ok=True)
-    return ResolvedPosts(reopen(path, output, table), accounts)
+def _taken(table: Relation) -> Summary:
+    query = f"SELECT {table.require('outcome')}, count(*) FROM {table.sql} GROUP BY 1 ORDER BY 2 DESC, 1"
+    return Summary(f"Took {counted(table.rows, 'link')}, already resolved.", dict(table.workspace.rows(query)))

@@ -1,143 +1,30 @@
-"""What people searched for, from web logs."""
+"""What people searched for: as counts, a table, a report for the terminal, or a page."""
 
 import os
-import pickle
-import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain
-from pathlib import Path
-from typing import IO
 
-from linktrail.errors import InputError
-from linktrail.files import Source, expand
-from linktrail.model import Summary, counted
-from linktrail.parallel import in_order
-from linktrail.searches.blocks import blocks
-from linktrail.searches.counting import BlockCounter, Tally
-from linktrail.searches.referrers import Arrival
-from linktrail.settings import SearchSettings, StrPath, keywords
-from linktrail.tables.relation import Remarks
+from linktrail.atomic import file_or_stdout
+from linktrail.errors import InputError, warn
+from linktrail.findings import Ranked
+from linktrail.model import Summary, ranked
+from linktrail.options import StrPath, keywords
+from linktrail.searches.logs import SearchCounts, read_logs, spooled_rows, summarize
+from linktrail.searches.text_report import report_lines
+from linktrail.settings import SearchOutputSettings, SearchSettings, WriteSettings
+from linktrail.tables.types import ColumnType, text_columns
 from linktrail.tables.workspace import Workspace
-from linktrail.urls.sites import host_named, site_of
+from linktrail.tables.writing import Output
 
-_WORTH_WORKERS = 16  # blocks
-
-
-class SearchCounts(Counter[str]):
-    """Page views by search, or by whatever `by` names. The attributes hold the rest of the report."""
-
-    records: int
-    searches: Counter[str]
-    charsets: Counter[str]
-    engines: Counter[str]
-    hidden: Counter[str]  # by engine: the page views whose search it kept back
-    assistants: Counter[str]
-    left_out: Counter[str]
-    unread: int
-    notes: list[str]
-
-
-@dataclass
-class Reading:
-    """All the logs, added up."""
-
-    settings: SearchSettings
-    total: Tally = field(default_factory=Tally)
-    remarks: Remarks = field(default_factory=Remarks)
-
-    def add(self, tallies: Iterable[Tally], spool: IO[bytes] | None) -> None:
-        lines: Counter[str] = Counter()
-        unread: dict[str, tuple[list[int], int]] = {}
-        for tally in tallies:
-            first, count = unread.get(tally.name, ([], 0))
-            unread[tally.name] = (
-                (first + [lines[tally.name] + at + 1 for at in tally.unread[:6]])[:6],
-                count + len(tally.unread),
-            )
-            lines[tally.name] += tally.lines
-            self.total.records += tally.records
-            for part in ("arrivals", "left_out", "own_sites", "search_pages", "unlisted_pages"):
-                getattr(self.total, part).update(getattr(tally, part))
-            if spool:
-                pickle.dump(tally.rows, spool)
-        for name, (first, count) in unread.items():
-            self.remarks.skipped(name, first, "not in the log's format", count)
-        self.total.own_sites |= {site for site, page in self.total.unlisted_pages if page in self.total.search_pages}
-        self.total.own_sites |= {site_of(host_named(name, "--site")) for name in self.settings.site}
-
-    def takes(self, arrival: Arrival) -> bool:
-        wanted = not self.settings.engine or arrival.engine.casefold() in map(str.casefold, self.settings.engine)
-        return wanted and not (arrival.kind == "unlisted" and arrival.engine in self.total.own_sites)
-
-    def counts(self) -> SearchCounts:
-        result = SearchCounts()
-        result.searches, result.charsets, result.engines, result.hidden, result.assistants = (
-            Counter[str]() for _ in range(5)
-        )
-        result.records, result.left_out = self.total.records, self.total.left_out
-        result.unread, result.notes = self.remarks.unread, self.remarks.notes
-        for (arrival, page), count in self.total.arrivals.items():
-            if not self.takes(arrival):
-                continue
-            (result.assistants if arrival.kind == "assistant" else result.engines)[arrival.engine] += count
-            if arrival.search:
-                result.searches[arrival.search] += count
-                result.charsets[arrival.charset] += count
-            elif arrival.kind != "assistant":
-                result.hidden[arrival.engine] += count
-            if key := page if self.settings.by == "page" else getattr(arrival, self.settings.by):
-                result[key] += count
-        if self.settings.engine and self.total.arrivals and not result.engines and not result.assistants:
-            seen = ", ".join(sorted({arrival.engine for arrival, _ in self.total.arrivals})[:30])
-            result.notes.append(f"No visit came from that --engine. These logs have: {seen}.")
-        return result
-
-
-def _logs_in(name: str) -> list[str]:
-    """A folder stands for its files, less the error logs that servers keep beside the others."""
-    found = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-    return [str(path) for path in found if path.is_file() and not re.match(r"\.|.*error", path.name)] or [name]
-
-
-def read_logs(
-    logs: Sequence[str],
-    settings: SearchSettings,
-    workspace: Workspace,
-    workers: int = 1,
-    spool: IO[bytes] | None = None,
-) -> Reading:
-    files = [each for name in expand(logs) for each in _logs_in(name)]
-    sources = [Source.named(name, workspace.scratch) for name in files]
-    tasks = chain.from_iterable(blocks(source, settings.log_format) for source in sources)
-    reading = Reading(settings)
-    reading.add(in_order(partial(BlockCounter, settings), tasks, workers, _WORTH_WORKERS), spool)
-    if reading.remarks.unread and not reading.total.records:
-        raise InputError("No line of the log fits --log-format. Copy the LogFormat string from the server's settings.")
-    return reading
-
-
-def spooled_rows(spool: IO[bytes], reading: Reading) -> Iterator[tuple[str, ...]]:
-    end = spool.tell()
-    spool.seek(0)
-    while spool.tell() < end:
-        for time, page, arrival in pickle.load(spool):
-            if reading.takes(arrival):
-                yield time, page, arrival.engine, arrival.search, arrival.charset
-
-
-def summarize(counts: SearchCounts) -> Summary:
-    fates = {
-        "page views with a search": counts.searches.total(),
-        "page views whose search the engine hid": counts.hidden.total(),
-        "page views from AI assistants": counts.assistants.total(),
-        **{f"from engines, but {why}": count for why, count in counts.left_out.items()},
-    }
-    fates |= {"from elsewhere": counts.records - sum(fates.values()), "unreadable": counts.unread}
-    return Summary(f"Read {counted(counts.records + counts.unread, 'line')}.", fates, counts.notes)
+_PAGE_ROWS = 1000
+_ROW_COLUMNS = text_columns(["time", "page", "engine", "search", "charset"])
+_ENGINE_COLUMNS = {
+    "engine": ColumnType.TEXT,
+    "count": ColumnType.INTEGER,
+    "hidden": ColumnType.INTEGER,
+    "hidden_share": ColumnType.FLOAT,
+    "kind": ColumnType.TEXT,
+}
 
 
 @keywords(SearchSettings)
@@ -147,8 +34,71 @@ def count_searches(logs: StrPath | Iterable[StrPath], settings: SearchSettings) 
     The result is a Counter, so `.most_common(20)` gives the top. Lines that cannot be read raise a warning.
     """
     names = [os.fspath(log) for log in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
-    with Workspace() as workspace:
-        counts = read_logs(names, settings, workspace).counts()
+    counts = read_logs(names, settings.only(SearchSettings, progress=None), Workspace()).counts()
     for note in counts.notes:
-        warnings.warn(note, RuntimeWarning, stacklevel=3)
+        warn(note)
     return counts
+
+
+@keywords(SearchOutputSettings)
+def write_searches(logs: Sequence[str], settings: SearchOutputSettings) -> Summary:
+    output, workspace = Output(settings.only(WriteSettings), logs, page=True), Workspace()
+    searching = settings.only(SearchSettings, progress=None)
+    if settings.rows:
+        if output.format == "html":
+            raise InputError("--rows gives a table, not a page. Write it as .csv or .xlsx.")
+        with output.open(_ROW_COLUMNS) as sheet, workspace.scratch().open("w+b") as spool:
+            reading = read_logs(logs, searching, workspace, settings.workers, spool)
+            sheet.write_rows(spooled_rows(spool, reading))
+        return summarize(reading.counts())
+    counts = read_logs(logs, searching, workspace, settings.workers).counts()
+    if output.format == "html":
+        with file_or_stdout(output.path) as file:
+            file.write(_page(counts, searching))
+    elif output.format == "table" and settings.by == "search":
+        with file_or_stdout(output.path) as file:
+            file.writelines(f"{line}\n".encode() for line in report_lines(counts, settings.top))
+    elif settings.by == "engine":
+        with output.open(_ENGINE_COLUMNS) as sheet:
+            sheet.write_rows(_engine_rows(counts, settings.top))
+    else:
+        with output.open({settings.by: ColumnType.TEXT, "count": ColumnType.INTEGER}) as sheet:
+            sheet.write_rows((name, str(count)) for name, count in ranked(counts, settings.top))
+    return summarize(counts)
+
+
+def _engine_rows(counts: SearchCounts, top: int) -> Iterator[tuple[str, ...]]:
+    for name, count in ranked(counts, top):
+        if name in counts.assistants:
+            yield name, str(count), "", "", "assistant"
+        else:
+            yield name, str(count), str(counts.hidden[name]), f"{counts.hidden[name] / count:.4f}", "engine"
+
+
+def _page(counts: SearchCounts, settings: SearchSettings) -> bytes:
+    from linktrail.html.page import render
+
+    def rows(counter: Counter[str]) -> list[Ranked]:
+        return [Ranked(*pair) for pair in ranked(counter, _PAGE_ROWS)]
+
+    visits = counts.engines.total()
+    engines = [
+        row._replace(name=f"{row.name} ({counts.hidden[row.name] / row.shares:.0%} hidden)")
+        for row in rows(counts.engines)
+    ]
+    figures = {"views from engines": visits, "had their search hidden": f"{counts.hidden.total() / max(1, visits):.1%}"}
+    figures |= {"different searches": len(counts.searches), "views from AI assistants": counts.assistants.total()}
+    sections = [
+        ("searches", "Top searches", "Search", rows(counts.searches)),
+        ("pages", "Pages arrived at", "Page", rows(counts) if settings.by == "page" else []),
+        ("engines", "Engines", "Engine", engines),
+        ("assistants", "AI assistants", "Assistant", rows(counts.assistants)),
+        ("charsets", "Charsets", "Charset", rows(counts.charsets)),
+    ]
+    return render(
+        "searches.html",
+        figures=figures,
+        sections=sections,
+        summary=summarize(counts),
+        options=" ".join(settings.as_flags()),
+    )

@@ -1,4 +1,4 @@
-"""Asking hops on a Dask cluster.
+"""Fetching hops on a Dask cluster.
 
 Chains, robots.txt and the crawl are still decided here, in one process. Only the hops go out, in
 batches, as ordinary tasks that Dask places and runs again if a worker dies. A site is in one batch at
@@ -15,17 +15,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from linktrail.archiving.recorder import Key, Recorder, recording
-from linktrail.archiving.robots import Robots
+from linktrail.archiving.handler import ArchiveHandler
+from linktrail.archiving.store import WarcStore
 from linktrail.errors import InputError, LinktrailError
-from linktrail.fetch.loop import HopLoop, LocalFetcher, Task
+from linktrail.fetch.loop import Task
+from linktrail.fetch.session import Session
 from linktrail.model import HopResult, Progress
 from linktrail.net.hosts import SiteState
 from linktrail.redirects.chain import HopRequest
-from linktrail.settings import VERSION, ArchiveSettings
+from linktrail.settings import ArchiveSettings
 from linktrail.urls.parse import Url
-from linktrail.urls.rules import load_rules
 from linktrail.urls.sites import site_of
+from linktrail.version import VERSION
 from linktrail.warc.capture_index import CaptureIndex
 from linktrail.warc.collection import WarcCollection
 from linktrail.warc.index import Capture
@@ -40,7 +41,7 @@ class Batch:
     settings: ArchiveSettings
     token: Path  # a file in the prefix's folder; when it goes, the run has been stopped
     workers: int
-    asks: list[HopRequest] = field(default_factory=list)
+    requests: list[HopRequest] = field(default_factory=list)
     captures: list[Capture] = field(default_factory=list)  # earlier ones of these URLs
     states: list[SiteState] = field(default_factory=list)
     delays: list[tuple[Url, float]] = field(default_factory=list)
@@ -49,9 +50,7 @@ class Batch:
 
 @dataclass
 class Fetched:
-    answers: dict[Key, HopResult]
-    captures: dict[Key, Capture]
-    robots: dict[Key, Robots]
+    results: list[tuple[HopRequest, HopResult]]
     states: list[SiteState]
     requests: int
     files: list[Path]
@@ -65,37 +64,39 @@ def fetch(batch: Batch) -> Fetched:
         )
     if not batch.token.exists():
         raise InputError(f"A worker cannot see {batch.token.parent}. Give a --warc-file that all machines share.")
-    settings, collection, progress = batch.settings, WarcCollection(batch.settings.warc_file), Progress(len(batch.asks))
+    settings, collection = batch.settings, WarcCollection(batch.settings.warc_file)
+    index = CaptureIndex(collection, settings.max_size, batch.captures)
 
-    def one(ask: HopRequest) -> Task:
-        yield ask
+    def one(request: HopRequest) -> Task[tuple[HopRequest, HopResult]]:
+        return request, (yield request)
 
-    def heed_stop(_: Progress) -> None:
+    def heed_stop(progress: Progress) -> None:
         progress.interrupted = not batch.token.exists()
 
-    index = CaptureIndex(collection, settings.max_size, batch.captures)
-    with recording(settings, load_rules(settings.rules), collection, index) as (engine, recorder):
-        engine.policy.share_addresses(batch.workers)
+    with Session(settings, (), collection.folder) as session, closing(WarcStore(collection, index, settings)) as store:
+        session.request_policy.share_addresses(batch.workers)
+        engine = session.engine
         engine.hosts.adopt(batch.states)
         for url, delay in batch.delays:
             engine.keep_distance(url, delay)
-        HopLoop(LocalFetcher(engine, recorder), recorder, progress, heed_stop).run(map(one, batch.asks))
-        states = engine.hosts.states()
-    return Fetched(recorder.answers, recorder.captures, recorder.robots, states, engine.requests, recorder.files)
+        fetcher = session.local_fetcher(ArchiveHandler(session.rules, settings.user_agent))
+        results = list(session.loop(fetcher, store, heed_stop).run(map(one, batch.requests)))
+        return Fetched(results, engine.hosts.states(), engine.requests, store.files)
 
 
 class Cluster:
-    def __init__(self, client: Any, settings: ArchiveSettings, token: Path, recorder: Recorder) -> None:
-        self._client, self._settings, self._token, self._recorder = client, settings, token, recorder
+    def __init__(self, client: Any, settings: ArchiveSettings, token: Path, index: CaptureIndex) -> None:
+        self._client, self._settings, self._token, self._index = client, settings, token, index
         self._queues: defaultdict[str, deque[HopRequest]] = defaultdict(deque)
         self._states: dict[str, tuple[float, list[SiteState]]] = {}
         self._delays: dict[str, tuple[Url, float]] = {}
-        self._running: dict[Any, tuple[set[str], list[HopRequest]]] = {}
+        self._running: dict[Any, set[str]] = {}  # the sites of each batch
         self._workers, self._counted_at, self._staffed_at = 0, 0.0, time.monotonic()
         self.requests = 0
+        self.files: list[Path] = []
 
-    def submit(self, ask: HopRequest) -> None:
-        self._queues[site_of(ask.url.host)].append(ask)
+    def submit(self, request: HopRequest, last_result: HopResult | None) -> None:
+        self._queues[site_of(request.url.host)].append(request)
 
     def keep_distance(self, url: Url, delay: float) -> None:
         self._delays[site_of(url.host)] = url, delay
@@ -121,24 +122,24 @@ class Cluster:
     def _send(self) -> None:
         if (idle := self._workers - len(self._running)) <= 0:
             return
-        busy = set().union(*(sites for sites, _ in self._running.values()))
+        busy = set().union(*self._running.values())
         free = list(islice((site for site in self._queues if site not in busy), idle * _HOPS))
         for share in filter(None, (free[at::idle] for at in range(idle))):
             batch, sites = Batch(self._settings, self._token, self._workers), set()
             for site in share:
-                if len(batch.asks) < _HOPS:
+                if len(batch.requests) < _HOPS:
                     sites.add(site)
                     self._add(batch, site)
             future = self._client.submit(fetch, batch, key=f"linktrail-{uuid.uuid4().hex}")
-            self._running[future] = sites, batch.asks
+            self._running[future] = sites
 
     def _add(self, batch: Batch, site: str) -> None:
         queue = self._queues.pop(site)
-        asks = [queue.popleft() for _ in range(min(len(queue), _HOPS_OF_SITE))]
+        requests = [queue.popleft() for _ in range(min(len(queue), _HOPS_OF_SITE))]
         if queue:
             self._queues[site] = queue
-        batch.asks += asks
-        batch.captures += [capture for ask in asks for capture in self._recorder.index.of(ask.key[0])]
+        batch.requests += requests
+        batch.captures += [capture for request in requests for capture in self._index.of(request.key.url)]
         since, states = self._states.pop(site, (0.0, []))
         batch.states += [state.shifted(since - time.monotonic()) for state in states]
         batch.delays += [self._delays[site]] if site in self._delays else []
@@ -146,7 +147,7 @@ class Cluster:
     def _collect(self, future: Any) -> list[tuple[HopRequest, HopResult]]:
         from distributed import KilledWorker
 
-        _, asks = self._running.pop(future)
+        del self._running[future]
         try:
             fetched: Fetched = future.result()
         except KilledWorker:
@@ -155,19 +156,13 @@ class Cluster:
             ) from None
         for state in fetched.states:
             self._states.setdefault(state.key[0], (time.monotonic(), []))[1].append(state)
-        recorder = self._recorder
-        recorder.answers |= fetched.answers
-        recorder.captures |= fetched.captures
-        recorder.robots |= fetched.robots
-        recorder.files += fetched.files
+        self.files += fetched.files
         self.requests += fetched.requests
-        for ask in asks:
-            recorder.watch.see(ask, fetched.answers[ask.key], failed_before=False)
-        return [(ask, fetched.answers[ask.key]) for ask in asks]
+        return fetched.results
 
 
 @contextmanager
-def connected(settings: ArchiveSettings, collection: WarcCollection, recorder: Recorder) -> Iterator[Cluster]:
+def connected(settings: ArchiveSettings, collection: WarcCollection, index: CaptureIndex) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -182,12 +177,15 @@ def connected(settings: ArchiveSettings, collection: WarcCollection, recorder: R
         ) from None
     token = collection.folder.resolve() / f".{collection.name}-{uuid.uuid4().hex}.running"
     shared = replace(
-        settings, warc_file=token.with_name(collection.name), rules=[Path(each).resolve() for each in settings.rules]
+        settings,
+        progress=None,
+        warc_file=token.with_name(collection.name),
+        rules=[Path(each).resolve() for each in settings.rules],
     )
     with closing(client):
         try:
             token.touch()
-            yield Cluster(client, shared, token, recorder)
+            yield Cluster(client, shared, token, index)
         except CancelledError:
             raise LinktrailError("The cluster's scheduler has gone. Run this again: what is stored is kept.") from None
         finally:

@@ -1,25 +1,16 @@
 """The commands that keep whole pages."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import click
 
-from linktrail.cli.messages import finish, progress_display
-from linktrail.cli.options import command, table_job
-from linktrail.settings import ArchiveSettings, InputFileSettings, PagesSettings, ReadSettings, WriteSettings
+from linktrail.cli.messages import finish, watched_run
+from linktrail.cli.options import Keywords, command, read
+from linktrail.settings import ArchiveTableSettings, InputFileSettings, PagesSettings, WriteSettings
 
 
-@command(
-    "archive", "LINKS...", listed=InputFileSettings, read=ReadSettings, write=WriteSettings, settings=ArchiveSettings
-)
-def archive(
-    arguments: Sequence[str],
-    listed: InputFileSettings,
-    read: ReadSettings,
-    write: WriteSettings,
-    settings: ArchiveSettings,
-) -> None:
+@command("archive", "LINKS...", listed=InputFileSettings, write=WriteSettings, options=ArchiveTableSettings)
+def archive(arguments: Sequence[str], listed: Keywords, write: Keywords, options: Keywords) -> None:
     """Store pages in WARC files, with indexes.
 
     Fetches only what the files under the prefix lack, so running the same command again goes on
@@ -29,14 +20,16 @@ def archive(
     linktrail archive links.txt --warc-file pages/web
     linktrail archive https://example.org --warc-file site --depth 3 --page-requisites --wacz
     """
-    from linktrail.api.archive_table import archive_table
+    table = read([*listed["input_file"], *arguments], options)
+    table.check_write(**write)
+    with watched_run() as watcher:
+        links = table.archive(progress=watcher, **options)
+    links.write(**write)
+    finish(links.summary)
 
-    with table_job([*listed.input_file, *arguments], read, write) as (table, output), progress_display() as watcher:
-        finish(archive_table(table, read.column, settings, output, watcher))
 
-
-@command("pages", "BASE PATH...", settings=PagesSettings)
-def pages(arguments: Sequence[str], settings: PagesSettings) -> None:
+@command("pages", "BASE PATH...", options=PagesSettings)
+def pages(arguments: Sequence[str], options: Keywords) -> None:
     """Write a trail of pages into one file.
 
     Each PATH is joined to the URL before it, starting from BASE.
@@ -44,8 +37,8 @@ def pages(arguments: Sequence[str], settings: PagesSettings) -> None:
     \b
     linktrail pages https://example.org /notes/one.html two.html -o notes.txt
     """
-    from linktrail.api.pages import write_pages
+    from linktrail.api.archive import write_pages
 
     if len(arguments) < 2:
         raise click.UsageError("Give a base URL and at least one path.")
-    finish(write_pages(arguments[0], replace(settings, paths=arguments[1:])))
+    finish(write_pages(arguments[0], arguments[1:], **options))

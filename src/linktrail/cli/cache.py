@@ -5,23 +5,20 @@ from collections.abc import Sequence
 import click
 
 from linktrail.cli.messages import finish
-from linktrail.cli.options import command, table_job
-from linktrail.settings import CacheSettings, ExportSettings, PruneSettings, ReadSettings, WriteSettings
+from linktrail.cli.options import Keywords, command, inputs
+from linktrail.settings import CacheSettings, ExportSettings, PruneSettings, WriteSettings
 
 
-@command("stats", settings=CacheSettings, write=WriteSettings)
-def stats(settings: CacheSettings, write: WriteSettings) -> None:
+@command("stats", options=CacheSettings, write=WriteSettings)
+def stats(options: Keywords, write: Keywords) -> None:
     """Show where the cache is and what it holds."""
-    from linktrail.api import cache
-    from linktrail.tables.workspace import Workspace
-    from linktrail.tables.writing import Output
+    from linktrail.api.cache import cache_stats
 
-    with Workspace() as workspace:
-        cache.stats(settings, Output(write, workspace))
+    cache_stats(**options).write(**write)
 
 
-@command("export", "LINKS...", settings=ExportSettings, read=ReadSettings, write=WriteSettings)
-def export(arguments: Sequence[str], settings: ExportSettings, read: ReadSettings, write: WriteSettings) -> None:
+@command("export", "LINKS...", options=ExportSettings, write=WriteSettings)
+def export(arguments: Sequence[str], options: Keywords, write: Keywords) -> None:
     """Write what is known of these links, to share or cite.
 
     Gives every dated observation along their chains, and nothing of your other projects.
@@ -29,34 +26,29 @@ def export(arguments: Sequence[str], settings: ExportSettings, read: ReadSetting
     \b
     linktrail cache export links.csv -o observations.csv
     """
-    from linktrail.api import cache
-    from linktrail.tables.reading import open_table
-    from linktrail.tables.workspace import Workspace
-    from linktrail.tables.writing import Output
+    from linktrail.api.cache import export_cache
+    from linktrail.api.table import read
 
-    if bool(arguments) == settings.all:
-        raise click.UsageError("Either name the links whose chains you want, or give --all for the whole cache.")
-    with Workspace() as workspace:
-        output = Output(write, workspace, arguments)
-        table = open_table(arguments, read, workspace, links=True) if arguments else None
-        finish(cache.export(table, read.column, settings, output))
+    read(arguments).check_write(with_rows=False, **write)
+    observations = export_cache(arguments, **options)
+    observations.write(**write)
+    finish(observations.summary)
 
 
-@command("import", "FILES...", settings=CacheSettings)
-def import_(arguments: Sequence[str], settings: CacheSettings) -> None:
+@command("import", "FILES...", options=CacheSettings)
+def import_(arguments: Sequence[str], options: Keywords) -> None:
     """Add the observations of an export. None that you have is changed."""
-    from linktrail.api import cache
+    from linktrail.api.cache import import_cache
 
-    with table_job(arguments, ReadSettings(), WriteSettings()) as (table, _):
-        finish(cache.import_table(settings, table))
+    finish(import_cache(inputs(arguments), **options))
 
 
-@command("prune", settings=PruneSettings)
-def prune(settings: PruneSettings) -> None:
+@command("prune", options=PruneSettings)
+def prune(options: Keywords) -> None:
     """Remove old observations. Redirects to other sites always stay."""
-    from linktrail.api import cache
+    from linktrail.api.cache import prune_cache
 
-    finish(cache.prune(settings))
+    finish(prune_cache(**options))
 
 
 group = click.Group(

@@ -1,14 +1,14 @@
-"""The commands of the main job. Each imports its job only when run, which keeps --help quick."""
+"""The commands of the main job."""
 
 from collections.abc import Sequence
 
-from linktrail.cli.messages import finish, progress_display
-from linktrail.cli.options import command, table_job
-from linktrail.settings import PostSettings, ReadSettings, ResolveSettings, SiteSettings, TopSettings, WriteSettings
+from linktrail.cli.messages import finish, watched_run
+from linktrail.cli.options import Keywords, command, read
+from linktrail.settings import CleanSettings, PostSettings, ResolveTableSettings, TopSettings, WriteSettings
 
 
-@command("extract", "POSTS...", read=PostSettings, write=WriteSettings)
-def extract(arguments: Sequence[str], read: PostSettings, write: WriteSettings) -> None:
+@command("extract", "POSTS...", write=WriteSettings, options=PostSettings)
+def extract(arguments: Sequence[str], write: Keywords, options: Keywords) -> None:
     """Find the links in posts.
 
     Gives one row for each link: `url`, then the post's columns. POSTS are tables, platform exports,
@@ -17,14 +17,15 @@ def extract(arguments: Sequence[str], read: PostSettings, write: WriteSettings) 
     \b
     linktrail extract tweets.csv -o links.csv
     """
-    from linktrail.api.extract import extract_table
+    table = read(arguments, options, copy=False)
+    table.check_write(with_rows=False, **write)
+    links = table.extract(**options)
+    links.write(**write)
+    finish(links.summary)
 
-    with table_job(arguments, read, write, links=False) as (table, output):
-        finish(extract_table(table, read, output))
 
-
-@command("resolve", "LINKS...", read=ReadSettings, write=WriteSettings, settings=ResolveSettings)
-def resolve(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, settings: ResolveSettings) -> None:
+@command("resolve", "LINKS...", write=WriteSettings, options=ResolveTableSettings)
+def resolve(arguments: Sequence[str], write: Keywords, options: Keywords) -> None:
     """Follow links to their end.
 
     Gives `longurl`, the input's columns, then how each chain went. LINKS are files, - for stdin, or
@@ -34,14 +35,16 @@ def resolve(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, 
     linktrail resolve links.csv -o resolved.csv
     linktrail resolve bit.ly/abc
     """
-    from linktrail.api.resolve_table import resolve_table
+    table = read(arguments, options)
+    table.check_write(**write)
+    with watched_run() as watcher:
+        links = table.resolve(progress=watcher, **options)
+    links.write(**write)
+    finish(links.summary)
 
-    with table_job(arguments, read, write) as (table, output), progress_display() as watcher:
-        finish(resolve_table(table, read.column, settings, output, watcher))
 
-
-@command("clean", "LINKS...", read=ReadSettings, write=WriteSettings, settings=SiteSettings)
-def clean(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, settings: SiteSettings) -> None:
+@command("clean", "LINKS...", write=WriteSettings, options=CleanSettings)
+def clean(arguments: Sequence[str], write: Keywords, options: Keywords) -> None:
     """Unwrap links, drop trackers and split them into parts.
 
     Uses no network. `clean_url` opens the same page as the link; `url_key` is for counting.
@@ -49,14 +52,15 @@ def clean(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, se
     \b
     linktrail clean resolved.csv --site youtube.com
     """
-    from linktrail.api.clean import clean_table
+    table = read(arguments, options, copy=False)
+    table.check_write(with_rows=False, **write)
+    links = table.clean(**options)
+    links.write(**write)
+    finish(links.summary)
 
-    with table_job(arguments, read, write) as (table, output):
-        finish(clean_table(table, read.column, settings, output))
 
-
-@command("top", "LINKS...", settings=TopSettings, read=ReadSettings, write=WriteSettings)
-def top(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, settings: TopSettings) -> None:
+@command("top", "LINKS...", write=WriteSettings, options=TopSettings)
+def top(arguments: Sequence[str], write: Keywords, options: Keywords) -> None:
     """Count the most shared URLs, sites or videos.
 
     Gives `count`, `users` (different authors, where known) and `share` (of the rows counted).
@@ -64,7 +68,8 @@ def top(arguments: Sequence[str], read: ReadSettings, write: WriteSettings, sett
     \b
     linktrail top resolved.csv --by domain --no-reposts
     """
-    from linktrail.api.top import top_table
-
-    with table_job(arguments, read, write) as (table, output):
-        finish(top_table(table, read.column, settings, output))
+    table = read(arguments, options, copy=False)
+    table.check_write(with_rows=False, **write)
+    counts = table.top(**options)
+    counts.write(**write)
+    finish(counts.summary)

@@ -6,14 +6,15 @@ import io
 import os
 import signal
 import sys
+import warnings
 from contextlib import suppress
 
 import click
 
 from linktrail.cli import archive, cache, links, searches, views
 from linktrail.cli.messages import INTERRUPTED, say
-from linktrail.errors import InputError, LinktrailError
-from linktrail.settings import VERSION
+from linktrail.errors import InputError, LinktrailError, LinktrailWarning
+from linktrail.version import VERSION
 
 _HELP = """Tells you where your links lead.
 
@@ -77,11 +78,11 @@ def _is_closed_pipe(error: Exception) -> bool:
     return isinstance(error, BrokenPipeError) or (as_on_windows and sys.platform == "win32")
 
 
-def _sentence(error: Exception) -> str:
+def _sentence(error: LinktrailError | OSError | MemoryError) -> str:
     if isinstance(error, MemoryError):
         return "There is too little memory. Close other programs, or split the input."
     if not isinstance(error, OSError):
-        return str(error)
+        return error.in_flags
     if error.errno in (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", None)):
         return "The disk is full. Make room (TMPDIR moves the scratch files), and run this again."
     where = f" ({error.filename2 or error.filename})" if error.filename else ""
@@ -95,6 +96,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are cleared away
+    warnings.simplefilter("ignore", LinktrailWarning)  # the summary says the same
     gc.set_threshold(100_000, 50, 100)  # rows and chains are many and hold no cycles
     try:
         sys.exit(_run(sys.argv[1:]))

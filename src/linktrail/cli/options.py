@@ -1,35 +1,34 @@
 """Turning settings classes into a command's options, so that each option is declared once."""
 
-import inspect
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from linktrail.settings import ReadSettings, Settings, WriteSettings, flag_name
+from linktrail.options import Declared, Settings, declared, flag_name
 
 if TYPE_CHECKING:
-    from linktrail.tables.relation import Relation
-    from linktrail.tables.writing import Output
+    from linktrail.api.table import Table
+
+Keywords = dict[str, Any]
 
 
 def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable[[Callable[..., None]], click.Command]:
-    """Make a command of a function that takes `arguments`, and an instance of each settings class by its keyword."""
+    """Make a command of a function that takes `arguments`, and under each keyword the options of that class."""
+    flags = {key: [each for each in declared(kind) if each.option.help] for key, kind in groups.items()}
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def run(**values: Any) -> None:
-            made = {
-                key: kind(**{each.name: values[each.name] for each in _flags(kind)}) for key, kind in groups.items()
-            }
-            function(*[values["arguments"]] if argument else [], **made)
+            given = {key: {each.name: values[each.name] for each in group} for key, group in flags.items()}
+            for key, kind in groups.items():
+                kind(**given[key])  # refuses a bad value before stdin is read
+            function(*[values["arguments"]] if argument else [], **given)
 
-        flags = {each.name: each for kind in groups.values() for each in _flags(kind)}
-        parameters: list[click.Parameter] = list(map(_option, flags.values()))
+        different = {each.name: each for group in flags.values() for each in group}
+        parameters: list[click.Parameter] = list(map(_option, different.values()))
         if argument:
             parameters.append(
                 click.Argument(["arguments"], nargs=-1, metavar=argument, shell_complete=click.Path().shell_complete)
@@ -39,26 +38,21 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
     return decorate
 
 
-def _flags(kind: type[Settings]) -> list[Any]:
-    """A class's own options come before those that it inherits."""
-    order = [name for each in kind.__mro__ for name in inspect.get_annotations(each)]
-    return sorted((each for each in fields(kind) if each.metadata["help"]), key=lambda each: order.index(each.name))
-
-
-def _option(field: Any) -> click.Option:
-    about, default = field.metadata, field.default
-    flags = [*filter(None, [about["short"]]), flag_name(field.name), field.name]
-    if default is False:
-        return click.Option(flags, is_flag=True, default=False, help=about["help"])
-    if about["metavar"].startswith("["):  # its value may be left out
-        return click.Option(flags, is_flag=False, flag_value="auto", metavar=about["metavar"], help=about["help"])
-    repeats = isinstance(default, tuple)
-    ending = (
-        " May be repeated." if repeats else "" if default in (None, "") else f" Default: {about['shown'] or default}."
-    )
-    kind = click.Path() if about["metavar"] in ("FILE", "DIR", "PREFIX") else click.UNPROCESSED
+def _option(field: Declared) -> click.Option:
+    option, default = field.option, field.default
+    flags = [*filter(None, [option.short]), flag_name(field.name), field.name]
+    if option.is_flag:
+        return click.Option(flags, is_flag=True, default=False, help=option.help)
+    if option.bare:
+        return click.Option(flags, is_flag=False, flag_value=option.bare, metavar=option.metavar, help=option.help)
+    usual = "" if default in (None, "") else f" Default: {option.shown_default or default}."
     return click.Option(
-        flags, default=default, multiple=repeats, metavar=about["metavar"], type=kind, help=about["help"] + ending
+        flags,
+        default=default,
+        multiple=option.repeats,
+        metavar=option.metavar,
+        type=click.Path() if option.is_path else click.UNPROCESSED,
+        help=option.help + (" May be repeated." if option.repeats else usual),
     )
 
 
@@ -69,15 +63,10 @@ def inputs(arguments: Sequence[str]) -> Sequence[str]:
     return arguments or ["-"]
 
 
-@contextmanager
-def table_job(
-    arguments: Sequence[str], read: ReadSettings, write: WriteSettings, *, links: bool = True
-) -> Iterator[tuple["Relation", "Output"]]:
-    """The input and the output of a command that turns one table into another."""
-    from linktrail.tables.reading import open_table
-    from linktrail.tables.workspace import Workspace
-    from linktrail.tables.writing import Output
+def read(arguments: Sequence[str], options: Keywords, *, copy: bool = True) -> "Table":
+    """A command that makes no request is over too soon to need a `copy` of a file that may grow."""
+    from linktrail.api import table
+    from linktrail.parallel import cores
 
-    with Workspace() as workspace:
-        output = Output(write, workspace, arguments)
-        yield open_table(inputs(arguments), read, workspace, links=links), output
+    reading = {name: options[name] for name in ("column", "encoding", "sheet", "base", "likes") if name in options}
+    return table.read(inputs(arguments), copy=copy, workers=cores(), **reading)

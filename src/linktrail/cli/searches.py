@@ -1,16 +1,16 @@
 """The `searches` command."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from linktrail.cli.messages import finish
-from linktrail.cli.options import command, inputs
-from linktrail.settings import RankSettings, SearchSettings, WriteSettings
+from linktrail.cli.options import Keywords, command, inputs
+from linktrail.parallel import cores
+from linktrail.settings import SearchOutputSettings
 
 
-@command("searches", "LOG...", settings=SearchSettings, rank=RankSettings, write=WriteSettings)
-def searches(arguments: Sequence[str], settings: SearchSettings, rank: RankSettings, write: WriteSettings) -> None:
+@command("searches", "LOG...", options=SearchOutputSettings)
+def searches(arguments: Sequence[str], options: Keywords) -> None:
     """Count what people searched for, from web logs.
 
     Knows the usual log formats, engines and charsets, and counts every spelling of a search together.
@@ -19,15 +19,8 @@ def searches(arguments: Sequence[str], settings: SearchSettings, rank: RankSetti
     linktrail searches access.log access.log.*.gz
     linktrail searches access.log --by engine --since 2024-01-01
     """
-    from linktrail.api.searches_output import write_searches
-    from linktrail.tables.workspace import Workspace
-    from linktrail.tables.writing import Output
+    from linktrail.api.searches import write_searches
 
-    if Path(settings.search_box).is_file():  # the option's value was left out
-        arguments, settings = [settings.search_box, *arguments], replace(settings, site_search="auto")
-    with Workspace() as workspace:
-        finish(
-            write_searches(
-                inputs(arguments), settings, rank.top, Output(write, workspace, arguments, page=True), workspace
-            )
-        )
+    if Path(options["site_search"] or "").is_file():  # the option's value was left out
+        arguments, options = [options["site_search"], *arguments], options | {"site_search": True}
+    finish(write_searches(inputs(arguments), workers=cores(), **options))

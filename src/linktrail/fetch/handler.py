@@ -1,6 +1,7 @@
-"""From the engine's response to a chain's answer."""
+"""What every response handler shares: from the engine's response to a hop's result."""
 
 import time
+from collections.abc import Callable
 
 from linktrail.model import CUT_EARLY, HopResult
 from linktrail.net.messages import Response
@@ -8,9 +9,11 @@ from linktrail.pages.facts import is_html, read_facts
 from linktrail.redirects.chain import HopRequest
 from linktrail.redirects.cookies import NO_COOKIES_LEFT, cookie_hosts
 
+ResponseHandler = Callable[[HopRequest, Response], HopResult]
 
-def handle_response(request: HopRequest, response: Response, body: bytes) -> HopResult:
-    now, method = time.time_ns() // 1000 / 1e6, request.key[2]  # whole microseconds, as an export has them
+
+def read_response(request: HopRequest, response: Response, body: bytes) -> HopResult:
+    now, method = time.time_ns() // 1000 / 1e6, request.key.method  # whole microseconds, as an export has them
     if response.failure:
         return HopResult(now, method, failure=str(response.failure), detail=response.detail)
     result = read_facts(request.url, method, response, body, now, request.short)

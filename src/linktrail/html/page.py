@@ -11,10 +11,9 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from linktrail.model import counted
-from linktrail.settings import VERSION
-from linktrail.terminal import strip_controls
+from linktrail.text import counted, strip_controls
 from linktrail.urls.parse import parse_link
+from linktrail.version import VERSION
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LONGEST_LINK = 2000
@@ -26,10 +25,11 @@ def web_link(link: str) -> str:
     return url.href if url else ""
 
 
-def wayback(link: str, moment: datetime | None) -> str:
+def wayback(link: str, timestamp: datetime | None) -> str:
     """The Wayback Machine's copy nearest to a time."""
     return (
-        web_link(link) and f"https://web.archive.org/web/{f'{moment:%Y%m%d%H%M%S}/' if moment else ''}{web_link(link)}"
+        web_link(link)
+        and f"https://web.archive.org/web/{f'{timestamp:%Y%m%d%H%M%S}/' if timestamp else ''}{web_link(link)}"
     )
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-Lookup = Callable[[str], list[str]]
+from linktrail.system import Lookup
+
 _USUAL_THREADS = 32  # more at once, and home routers drop queries
 _MOST_THREADS = 512
 _STUCK_AFTER = 0.5
@@ -18,11 +19,6 @@ class Found(NamedTuple):
     addresses: list[str]
     error: str = ""
     final: bool = True  # the name server has answered, so asking again would change nothing
-
-
-def system_lookup(host: str) -> list[str]:
-    found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
 class Resolver:

@@ -10,44 +10,41 @@ The rules that this module keeps:
 import heapq
 import itertools
 import math
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from linktrail.model import BUSY_STATUSES, UNREACHABLE, Outcome
+from linktrail.model import BUSY_STATUSES, UNREACHABLE, Outcome, is_transient
 from linktrail.net.circuit_breaker import UNPROVEN_CONNECTIONS
 from linktrail.net.client import Client, Reading, Transfer
-from linktrail.net.dns import Found, Lookup, Resolver, system_lookup
+from linktrail.net.dns import Found, Resolver
 from linktrail.net.guard import Guard
 from linktrail.net.hosts import HostRegistry, Origin, Site
 from linktrail.net.messages import Request, Response
 from linktrail.net.policy import RequestPolicy
-from linktrail.net.rate_limiter import ARCHIVED_SITE, LONGEST_WAIT, SITE, next_turn
+from linktrail.net.rate_limiter import LONGEST_WAIT, next_turn
 from linktrail.net.whole import WholeTransfer
-from linktrail.settings import FetchSettings, NetSettings
+from linktrail.settings import NetSettings
+from linktrail.system import System
 from linktrail.urls.parse import Url
 from linktrail.urls.rules import Rules
 from linktrail.urls.sites import is_address
 
 _FIRST_RETRY = 0.5
 _TIDY_EVERY = 120.0
-_RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
-clock = time.perf_counter  # on Windows, `monotonic` ticks too coarsely for 100 requests a second
 
 
 class Engine:
     def __init__(
-        self, settings: NetSettings, rules: Rules, lookup: Lookup = system_lookup, reading: Reading | None = None
+        self, settings: NetSettings, rules: Rules, policy: RequestPolicy, reading: Reading, system: System
     ) -> None:
-        """By default only the start of each page is read. Sites that give whole pages are asked more gently."""
-        self.policy = RequestPolicy(settings, ARCHIVED_SITE if reading else SITE)
-        self.hosts = HostRegistry(rules, self.policy, settings.wait if isinstance(settings, FetchSettings) else 0)
+        self.clock = system.clock
+        self.hosts = HostRegistry(rules, policy, self.clock)
         self._retries = settings.retries
         self._guard = Guard(settings.allow_network)
-        kind = WholeTransfer if reading else Transfer
-        self._client = Client(settings.concurrency, partial(kind, reading or Reading(settings.timeout), self._guard))
-        self._resolver = Resolver(lookup, settings.timeout, clock)
+        kind = WholeTransfer if reading.spool else Transfer
+        self._client = Client(settings.concurrency, partial(kind, reading, self._guard))
+        self._resolver = Resolver(system.lookup, settings.timeout, self.clock)
         self._unnamed: dict[str, list[Origin]] = {}
         self._down: set[Origin] = set()
         self._address_turns: dict[str, float] = {}
@@ -56,7 +53,7 @@ class Engine:
         self._timers: list[tuple[float, int, Callable[[], None]]] = []
         self._serial = itertools.count()
         self._ended: list[tuple[Request, Response]] = []
-        self._tidy_at = clock() + _TIDY_EVERY
+        self._tidy_at = self.clock() + _TIDY_EVERY
         self.open = 0
         self.requests = 0
 
@@ -66,13 +63,13 @@ class Engine:
         self.open += 1
         origin.open += 1
         if last:
-            self._at(clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
+            self._at(self.clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
         else:
             self._enqueue(request, origin)
 
     def poll(self, patience: float = 0.02) -> list[tuple[Request, Response]]:
         """Do what is due, and give the requests that have ended. Call it often, for as long as any are `open`."""
-        now = clock()
+        now = self.clock()
         while self._timers and self._timers[0][0] <= now:
             heapq.heappop(self._timers)[2]()
         if self._resolver.pending:
@@ -103,7 +100,7 @@ class Engine:
         limiter = self.hosts.origin_of(url).site.limiter
         if delay > limiter.delay:
             limiter.keep_distance(delay)
-            limiter.turn = max(limiter.turn, clock() + delay if delay <= LONGEST_WAIT else 0)
+            limiter.turn = max(limiter.turn, self.clock() + delay if delay <= LONGEST_WAIT else 0)
 
     def close(self) -> None:
         self._client.close()
@@ -136,7 +133,7 @@ class Engine:
 
     def _start_next(self, site: Site) -> float:
         """Start one of a site's requests, if there is room. If only its pace forbids it, say until when."""
-        now, limiter, queue = clock(), site.limiter, site.queue
+        now, limiter, queue = self.clock(), site.limiter, site.queue
         while queue and not self._is_ready(*queue[0], now):
             queue.popleft()
         if not queue or site.active >= limiter.limits.connections:
@@ -215,7 +212,7 @@ class Engine:
             self._release(origin)
 
     def _returned(self, request: Request, response: Response) -> None:
-        now, origin = clock(), self.hosts.origin_of(request.url)
+        now, origin = self.clock(), self.hosts.origin_of(request.url)
         site = origin.site
         site.active -= 1
         origin.active -= 1
@@ -238,7 +235,9 @@ class Engine:
 
     def _failed_or_done(self, request: Request, origin: Origin, response: Response, now: float) -> None:
         request.tries += 1
-        transient = not response.final if response.failure else response.status in _RETRIED_STATUSES
+        transient = not response.final if response.failure else is_transient(response.status)
+        if request.method == "HEAD" and response.status and response.status not in BUSY_STATUSES:
+            transient = False  # a GET comes next in any case
         if transient and request.tries <= self._retries and now >= origin.site.limiter.closed_until:
             self._at(now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin))
         else:

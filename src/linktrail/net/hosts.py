@@ -1,6 +1,5 @@
 """What the engine keeps for each site, and for each origin (scheme, host and port) within it."""
 
-import time
 from collections import deque
 from collections.abc import Iterable
 from copy import deepcopy
@@ -15,6 +14,7 @@ from linktrail.net.guard import Guard
 from linktrail.net.messages import Request, Response
 from linktrail.net.policy import RequestPolicy
 from linktrail.net.rate_limiter import RateLimiter
+from linktrail.system import Clock
 from linktrail.urls.parse import Url, parse
 from linktrail.urls.rules import Rules
 
@@ -79,13 +79,13 @@ class SiteState(NamedTuple):
 class HostRegistry:
     """Every site and origin in use."""
 
-    def __init__(self, rules: Rules, policy: RequestPolicy, wait: float) -> None:
-        self._rules, self._policy, self._wait = rules, policy, wait
+    def __init__(self, rules: Rules, policy: RequestPolicy, clock: Clock) -> None:
+        self._rules, self._policy, self._clock = rules, policy, clock
         self._sites: dict[tuple[str, bool], Site] = {}
         self._origins: dict[tuple[str, str], Origin] = {}
 
     def origin_of(self, url: Url) -> Origin:
-        return self._origins.get(url[1:3]) or self._new_origin(url)
+        return self._origins.get((url.scheme, url.authority)) or self._new_origin(url)
 
     def _new_origin(self, url: Url) -> Origin:
         host = self._rules.host(url.host)
@@ -94,9 +94,9 @@ class HostRegistry:
         if not (site := self._sites.get(key)):
             limits = self._policy.limits(*key)
             site = self._sites[key] = Site(RateLimiter(limits), self._policy.address_rate(limits))
-            if self._wait:
-                site.limiter.keep_distance(self._wait)
-        origin = self._origins[url[1:3]] = Origin(site, url.host, url.port, self._policy.route(url))
+            if self._policy.wait:
+                site.limiter.keep_distance(self._policy.wait)
+        origin = self._origins[url.scheme, url.authority] = Origin(site, url.host, url.port, self._policy.route(url))
         return origin
 
     def forget_idle(self, now: float) -> None:
@@ -113,10 +113,10 @@ class HostRegistry:
         states = {site: SiteState(key, site.limiter, {}) for key, site in self._sites.items()}
         for key, origin in self._origins.items():
             states[origin.site].breakers[key] = origin.breaker
-        return [state.shifted(-time.perf_counter()) for state in states.values()]
+        return [state.shifted(-self._clock()) for state in states.values()]
 
     def adopt(self, states: Iterable[SiteState]) -> None:
-        for key, limiter, breakers in (state.shifted(time.perf_counter()) for state in states):
+        for key, limiter, breakers in (state.shifted(self._clock()) for state in states):
             self._sites[key] = Site(limiter, self._policy.address_rate(limiter.limits))
             for (scheme, authority), breaker in breakers.items():
                 if url := parse(f"{scheme}://{authority}/"):

@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC
 from typing import IO, Any
 
+from linktrail.timestamps import in_utc, parse_timestamp
 from linktrail.urls.parse import Url
 
 
@@ -47,6 +47,13 @@ class Response:
         for match in re.finditer(rb"\n%b:([^\n]*)" % name, self.head, re.IGNORECASE):
             yield match[1].strip()
 
+    def start(self, limit: int) -> bytes:
+        """The body's first bytes."""
+        if not self.body:
+            return b""
+        self.body.seek(0)
+        return self.body.read(limit)
+
     def retry_after(self) -> float | None:
         """Seconds to stay away. A date is set against the server's own clock, since ours may differ."""
         value = self.header(b"retry-after")
@@ -57,12 +64,5 @@ class Response:
 
 
 def _http_date(value: bytes | None) -> float | None:
-    if not value:
-        return None
-    from email.utils import parsedate_to_datetime
-
-    try:
-        moment = parsedate_to_datetime(value.decode("latin-1"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    timestamp = parse_timestamp(value.decode("latin-1")) if value else None
+    return in_utc(timestamp).timestamp() if timestamp else None

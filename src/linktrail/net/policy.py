@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from linktrail.credentials import is_secret
 from linktrail.errors import InputError
 from linktrail.net.client import Route
 from linktrail.net.proxies import Proxies
-from linktrail.net.rate_limiter import ADDRESS_RATE, SHORTENER, SITE, Limits
-from linktrail.settings import NetSettings, is_secret
+from linktrail.net.rate_limiter import ADDRESS_RATE, SHORTENER, Limits
+from linktrail.settings import NetSettings
 from linktrail.urls.parse import Url, parse_link
 from linktrail.urls.sites import host_named, is_within, site_of
 
@@ -28,18 +29,19 @@ def with_header_site(settings: S, links: Iterable[str]) -> S:
             f"A header with credentials would go to {len(sites):,} sites. Name its own with --header-site."
         )
     site = next(iter(sites), None)
-    secure = site and "://" not in site and all(scheme == "https" for scheme, _ in origins)
+    secure = site and "://" not in site and origins and all(scheme == "https" for scheme, _ in origins)
     return replace(settings, header_site=f"https://{site}" if secure else site)
 
 
 class RequestPolicy:
-    def __init__(self, settings: NetSettings, usual: Limits = SITE) -> None:
-        self._settings, self._usual = settings, usual
+    def __init__(self, settings: NetSettings, usual: Limits, wait: float = 0) -> None:
+        """`usual` is for a site that is no shortener, and `wait` the least pause after each of its answers."""
+        self._settings, self._usual, self.wait = settings, usual, wait
         self._address_rate = ADDRESS_RATE
         self._proxies = Proxies(settings.proxy)
         self._site_rates = {
             site_of(host_named(site, "--site-rate")): float(rate)
-            for site, rate in dict(settings.site_rate).items()  # type: ignore[arg-type]
+            for site, rate in (each.split("=") for each in settings.site_rate)
         }
         own = {line.partition(":")[0].lower() for line in settings.header}
         standard = [f"User-Agent: {settings.user_agent}", _ACCEPT]

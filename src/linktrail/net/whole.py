@@ -14,8 +14,10 @@ from linktrail.settings import FetchSettings
 _IN_MEMORY = 256 * 1024
 
 
-def whole_reading(settings: FetchSettings, spool: Path, *, verbatim: bool = False) -> Reading:
-    return Reading(settings.timeout, settings.max_size, spool, settings.max_time or 10 * settings.timeout, verbatim)
+def whole_reading(settings: FetchSettings, warc_folder: Path | None) -> Reading:
+    """Bodies for a WARC are read verbatim, and wait in its folder."""
+    spool, max_time = warc_folder or Path(tempfile.gettempdir()), settings.max_time or 10 * settings.timeout
+    return Reading(settings.timeout, settings.max_size, spool, max_time, verbatim=warc_folder is not None)
 
 
 class WholeTransfer(Transfer):
@@ -32,7 +34,7 @@ class WholeTransfer(Transfer):
         return options
 
     def _start_body(self) -> None:
-        self._sent = b""
+        self._sent, self._began = b"", time.perf_counter()
         self._disk_error: OSError | None = None
         self._heard: tuple[int, float] | None = None
         self._spool = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._reading.spool))  # noqa: SIM115
@@ -54,7 +56,7 @@ class WholeTransfer(Transfer):
 
     def is_overdue(self, now: float) -> bool:
         if not self._spool.tell():
-            return now - self.request.sent_at > self._reading.timeout
+            return now - self._began > self._reading.timeout
         if not self._heard or self._heard[0] != self._room:
             self._heard = self._room, now
         return now - self._heard[1] > self._reading.timeout
@@ -66,6 +68,6 @@ class WholeTransfer(Transfer):
         unframed = not (response.header(b"content-length") or response.header(b"transfer-encoding"))
         if unframed and response.cut == "disconnect" and "close_notify" in message:
             response.cut = ""  # such a body ends with the connection, and many servers close TLS without a word
-        response.sent, response.seconds = self._sent, time.perf_counter() - self.request.sent_at
+        response.sent, response.seconds = self._sent, time.perf_counter() - self._began
         response.address = "" if self._proxy else self.curl.getinfo(pycurl.PRIMARY_IP)
         return response

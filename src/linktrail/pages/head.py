@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from linktrail import charsets
+from linktrail.text import CONTROL
 from linktrail.urls.find import unescape_references
 
 MAX_TITLE = 1000
@@ -21,7 +22,6 @@ _TAG = re.compile(
 _ATTRIBUTE = re.compile(rb"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _WANTED = re.compile(rb"charset|canonical|refresh", re.IGNORECASE)
 _CHARSET = re.compile(rb"""charset\s*+=\s*+["']?([\w.:-]++)""", re.IGNORECASE)
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 class Head(NamedTuple):
@@ -59,11 +59,11 @@ def read_head(page: bytes, content_type: bytes) -> Head:
     text = _decode(title or b"", codec)
     text = " ".join((html.unescape(text) if "&" in text else text).split())[:MAX_TITLE]
     if not found:
-        return Head(_CONTROLS.sub("", text), "", "", "", False, codec)
+        return Head(CONTROL.sub("", text), "", "", "", False, codec)
     canonical, base, refresh = (
         unescape_references(_decode(found.get(fact, b""), codec)).strip() for fact in ("canonical", "base", "refresh")
     )
-    return Head(_CONTROLS.sub("", text), canonical, base, refresh, hidden, codec)
+    return Head(CONTROL.sub("", text), canonical, base, refresh, hidden, codec)
 
 
 def _fact(tag: bytes, source: bytes) -> tuple[str, bytes]:
@@ -87,12 +87,12 @@ def _declared(source: bytes) -> str | None:
 
 
 def _decode(raw: bytes, codec: str | None) -> str:
-    return raw.decode(codec or ("ascii" if raw.isascii() else charsets.detect(raw[: MAX_TITLE * 4])), "replace")
+    return raw.decode(codec or ("ascii" if raw.isascii() else charsets.detect([raw[: MAX_TITLE * 4]])), "replace")
 
 
 def page_text(page: bytes, content_type: bytes) -> str:
     """A whole page as text, in its own charset."""
     if page.startswith(_UTF_16):
         return page.decode("utf-16", "replace")
-    codec = read_head(page, content_type).codec or charsets.detect(charsets.telling_part(page))
+    codec = read_head(page, content_type).codec or charsets.detect([page])
     return page.decode(codec, "replace").removeprefix("\ufeff")

@@ -1,11 +1,10 @@
 """Following one link to its end.
 
-`follow` is a generator: it yields each hop that it needs and is sent the answer, from the network or
+`follow` is a generator: it yields each hop that it needs and is sent the result, from the network or
 the cache alike. So a warm run takes the same decisions as a cold one.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,16 +18,23 @@ from linktrail.urls.rules import Host, Rules
 from linktrail.urls.unwrap import MAX_LAYERS, unwrap_once
 
 
+class HopKey(NamedTuple):
+    url: str  # as it is requested
+    context: str  # stands for the hops that set its cookies
+    method: str
+
+
 class HopRequest(NamedTuple):
     """A hop that a chain needs. Chains that need the same `key` share one request."""
 
-    key: tuple[str, str, str]  # the URL as requested, its context and the method
+    key: HopKey
     url: Url
     short: bool = False
     cookies: tuple[bytes, ...] | None = ()  # None: the hop needs cookies, and the cache does not keep them
     private: bool = False  # credentials led here, so the answer is not to be kept
     afresh: bool = False
     for_robots: bool = False
+    max_bytes: int | None = None  # in place of the run's limit
 
 
 class Hop(NamedTuple):
@@ -51,7 +57,7 @@ _WEB_FALLBACK = re.compile(
 )  # in a link to an app
 NOT_CHECKED = HopResult(failure=Outcome.NOT_CHECKED)
 NEEDS_COOKIES = HopResult(failure="needs cookies")
-ChainTask = Generator[HopRequest, HopResult, Chain]
+_new = tuple.__new__
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class RedirectPolicy:
     only_shortened: bool = False
 
 
-def follow(link: str, policy: RedirectPolicy) -> ChainTask:
+def follow(link: str, policy: RedirectPolicy) -> Generator[HopRequest, HopResult, Chain]:
     url = parse_link(link)
     if "…" in link and is_cut(link):
         return Chain([], Outcome.TRUNCATED)
@@ -78,7 +84,7 @@ def follow(link: str, policy: RedirectPolicy) -> ChainTask:
 def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRequest, HopResult, Chain | None]:
     """Walk the chain once. Give None if it must be walked again, with more hops in `afresh` for their cookies."""
     hops: list[Hop] = []
-    asked: list[tuple[str, str]] = []
+    asked: list[HopKey] = []
     jar = Jar()
     private = False
     while True:
@@ -97,18 +103,17 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
             return Chain([*hops, Hop(url, host, False, None)], Outcome.WALLED)
         requested = url.requested
         context, cookies = jar.for_host(url.host) if jar.setters else ("", ())
-        if outcome := _reason_to_stop(requested, context, asked, short, policy):
+        key = _new(HopKey, (requested, context, "HEAD" if policy.head else "GET"))
+        if outcome := _reason_to_stop(key, asked, short, policy):
             return Chain([*hops, Hop(url, host, short, None)], outcome)
-        asked.append((requested, context))
+        asked.append(key)
         private = private or policy.sends_secrets(url)
         if cookies is None and afresh >= jar.missing(url.host):
             cookies = ()  # asking again brought none
-        request = HopRequest(
-            (requested, context, "HEAD" if policy.head else "GET"), url, short, cookies, private, requested in afresh
-        )
+        request = HopRequest(key, url, short, cookies, private, requested in afresh)
         result = yield request
         if result.method == "HEAD" and _refuses_head(result, short):
-            result = yield request._replace(key=(requested, context, "GET"))
+            result = yield request._replace(key=key._replace(method="GET"))
         if result is NEEDS_COOKIES:
             afresh |= jar.missing(url.host)
             return None
@@ -116,17 +121,15 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
         if not result.via or (result.title and policy.rules.is_challenge(result.title)):
             return Chain(hops)
         if result.cookie_hosts:
-            jar.take(url, context, result)
-        if not (redirect_target := _redirect_target(url, result)):
+            jar.add(url, context, result)
+        if not (target := _redirect_target(url, result)):
             return _broken_off(hops, url, result)
-        url = redirect_target
+        url = target
 
 
-def _reason_to_stop(
-    requested: str, context: str, asked: list[tuple[str, str]], short: bool, policy: RedirectPolicy
-) -> Outcome | None:
+def _reason_to_stop(key: HopKey, asked: list[HopKey], short: bool, policy: RedirectPolicy) -> Outcome | None:
     # A URL may come round again with new cookies, as in a bounce, but not for ever.
-    if (requested, context) in asked or (context and Counter(url for url, _ in asked)[requested] > 2):
+    if key in asked or (key.context and sum(each.url == key.url for each in asked) > 2):
         return Outcome.LOOP
     if len(asked) > policy.max_redirects:
         return Outcome.TOO_MANY_REDIRECTS
@@ -141,12 +144,12 @@ def _refuses_head(result: HopResult, short: bool) -> bool:
 
 
 def _redirect_target(url: Url, result: HopResult) -> Url | None:
-    redirect_target = parse(result.redirect_target, url.href) if result.redirect_target else None
-    if not redirect_target and (fallback := _WEB_FALLBACK.search(result.redirect_target)):
+    target = parse(result.redirect_target, url.href) if result.redirect_target else None
+    if not target and (fallback := _WEB_FALLBACK.search(result.redirect_target)):
         return parse(unescape(fallback[1]))
-    if redirect_target and url.fragment and result.via == "location" and "#" not in redirect_target.href:
-        return parse(f"{redirect_target.href}#{url.fragment}")  # RFC 9110, section 10.2.2
-    return redirect_target
+    if target and url.fragment and result.via == "location" and "#" not in target.href:
+        return parse(f"{target.href}#{url.fragment}")  # RFC 9110, section 10.2.2
+    return target
 
 
 def _broken_off(hops: list[Hop], url: Url, result: HopResult) -> Chain:

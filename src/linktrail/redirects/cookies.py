@@ -22,7 +22,7 @@ def digest(*parts: str) -> str:
 
 
 def cookie_hosts(host: str, set_cookies: Iterable[bytes]) -> str:
-    """The hosts that these Set-Cookie values are for, as `Answer.cookie_hosts` has them."""
+    """The hosts that these Set-Cookie values are for, as `HopResult.cookie_hosts` has them."""
     domains = (match[1].decode("latin-1").lower() if (match := _DOMAIN.search(value)) else "" for value in set_cookies)
     return " ".join(sorted({f".{name}" if name else host for name in domains if not name or _covers(f".{name}", host)}))
 
@@ -48,7 +48,7 @@ class Jar:
         self.setters: tuple[Setter, ...] = ()
         self._cookies: tuple[bytes, ...] = ()
 
-    def take(self, url: Url, context: str, result: HopResult) -> None:
+    def add(self, url: Url, context: str, result: HopResult) -> None:
         """An answer's list replaces the cookies that were sent for it, since it may have changed or ended them."""
         self.setters += (Setter(url.requested, context, result),)
         self._cookies = (*(each for each in self._cookies if not _covers(_scope(each), url.host)), *result.cookies)
@@ -66,6 +66,6 @@ class Jar:
         """The context of a hop to this host, and its cookies: None if some are missing."""
         if not (setters := self._for(host)):
             return "", ()
-        context = digest(*(part for setter in setters for part in setter[:2]))
+        context = digest(*(part for setter in setters for part in (setter.url, setter.context)))
         cookies = tuple(cookie for cookie in self._cookies if _covers(_scope(cookie), host))
         return context, None if self.missing(host) else cookies

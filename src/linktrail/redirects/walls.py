@@ -1,7 +1,7 @@
 """Consent, login and warning pages, and what is behind them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from linktrail.urls.parse import Url, parameters, parse, unescape
 from linktrail.urls.rules import Host, Wall
@@ -29,10 +29,9 @@ def may_be_wall(url: Url) -> bool:
     return bool(_WALL_WORD.search(url.path) or _WALL_HOST.match(url.host))
 
 
-def points_back(url: Url, earlier: Sequence[Url]) -> Url | None:
-    """The earlier URL that a page means to return to."""
-    query = unescape(unescape(url.query))
-    return next((each for each in reversed(earlier) if len(each.path) > 1 and unescape(each.path) in query), None)
+def points_back(url: Url, earlier: Url) -> bool:
+    """Whether a page means to return to an earlier one."""
+    return len(earlier.path) > 1 and unescape(earlier.path) in unescape(unescape(url.query))
 
 
 def looks_like_wall(url: Url) -> bool:

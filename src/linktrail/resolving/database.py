@@ -4,18 +4,24 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from linktrail.errors import InputError, LinktrailError
 from linktrail.model import HopResult
-from linktrail.settings import StrPath
+from linktrail.options import StrPath
 
 FORMAT = 1
 _APPLICATION = 0x4C4E4B54  # "LNKT"
 _BUSY_SECONDS = 30
-RESULT_COLUMNS = tuple(name.replace("redirect_target", "onward") for name in HopResult._fields[:-1])
-COLUMNS = ("url", "context", *RESULT_COLUMNS)
+# A result's fields that are stored, and their columns.
+_STORED = {name: name for name in HopResult._fields if name not in ("cookies", "attachment")} | {
+    "redirect_target": "onward"
+}
+COLUMNS = ("url", "context", *_STORED.values())
+_stored_fields = attrgetter(*_STORED)
 _SCHEMA = """
 CREATE TABLE observations (
     url TEXT NOT NULL, context TEXT NOT NULL, checked_at REAL NOT NULL, method TEXT NOT NULL,
@@ -25,8 +31,8 @@ CREATE TABLE observations (
 ) WITHOUT ROWID
 """
 _INSERT = f"INSERT OR IGNORE INTO observations VALUES ({', '.join('?' * len(COLUMNS))})"
-_SELECT = f"SELECT {', '.join(RESULT_COLUMNS)}, context FROM observations WHERE url = ? ORDER BY checked_at DESC"
-_new = tuple.__new__
+_SELECT = f"SELECT {', '.join(COLUMNS)} FROM observations"
+_HISTORY = f"{_SELECT} WHERE url = ? ORDER BY checked_at DESC"
 
 
 class Observation(NamedTuple):
@@ -35,7 +41,11 @@ class Observation(NamedTuple):
     result: HopResult
 
     def row(self) -> tuple[Any, ...]:
-        return (self.url, self.context, *self.result[:-1])
+        return (self.url, self.context, *_stored_fields(self.result))
+
+    @staticmethod
+    def of_row(url: Any, context: Any, *fields: Any) -> "Observation":
+        return Observation(url, context, HopResult(*fields))
 
 
 def cache_path(chosen: StrPath | None) -> Path:
@@ -114,22 +124,22 @@ class CacheFile:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        self.rest()
+        self.end_snapshot()
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
 
-    def history(self, url: str) -> list[tuple[str, HopResult]]:
-        """The contexts and answers of a URL, newest first."""
+    def history(self, url: str) -> list[Observation]:
+        """A URL's observations, newest first."""
         try:
             if not self._db.in_transaction:  # one snapshot for many look-ups halves their time
                 self._cursor.execute("BEGIN")
-            return [(row[-1], _new(HopResult, (*row[:-1], ()))) for row in self._cursor.execute(_SELECT, (url,))]
+            return list(starmap(Observation.of_row, self._cursor.execute(_HISTORY, (url,))))
         except sqlite3.Error as error:
             raise self._explain(error) from None
 
-    def rest(self) -> None:
-        """End the snapshot, so that other runs' answers are seen."""
+    def end_snapshot(self) -> None:
+        """So that other runs' observations are seen."""
         if self._db.in_transaction:
             self._db.execute("COMMIT")
 
@@ -151,8 +161,7 @@ class CacheFile:
     def __iter__(self) -> Iterator[Observation]:
         """Every observation, by URL and then oldest first."""
         with self._explained():
-            for url, context, *result in self._db.execute("SELECT * FROM observations ORDER BY url, checked_at"):
-                yield Observation(url, context, HopResult(*result))
+            yield from starmap(Observation.of_row, self._db.execute(f"{_SELECT} ORDER BY url, checked_at"))
 
     def is_empty(self) -> bool:
         with self._explained():

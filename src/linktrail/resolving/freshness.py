@@ -7,20 +7,21 @@ for the hops that set the request's cookies.
 from collections.abc import Sequence
 
 from linktrail.model import HopResult
+from linktrail.resolving.database import Observation
 from linktrail.urls.parse import Url, parse
 from linktrail.urls.sites import site_of
 
-History = Sequence[tuple[str, HopResult]]  # newest first
+History = Sequence[Observation]  # newest first
 
 
 def leaves_site(url: Url, result: HopResult) -> bool:
-    redirect_target = parse(result.redirect_target, url.href) if result.redirect_target else None
-    return redirect_target is not None and site_of(redirect_target.host) != site_of(url.host)
+    target = parse(result.redirect_target, url.href) if result.redirect_target else None
+    return target is not None and site_of(target.host) != site_of(url.host)
 
 
 def last_redirect(url: Url, history: History, method: str) -> HopResult | None:
     """The newest redirect to another site, whatever headers it was asked with."""
-    for context, result in history:
+    for _, context, result in history:
         if not context.partition("/")[2] and result.method in ("GET", method) and leaves_site(url, result):
             return result
     return None
@@ -33,13 +34,13 @@ def in_place_of(result: HopResult, url: Url, short: bool, history: History) -> H
     """
     if short and not leaves_site(url, result):
         return last_redirect(url, history, result.method) or result
-    last_word = [each for each in history if not each[1].transient][:1] if result.transient else []
+    last_word = [each for each in history if not each.result.transient][:1] if result.transient else []
     return last_redirect(url, last_word, result.method) or result
 
 
 def newest(history: History, context: str, method: str) -> HopResult | None:
     """A HEAD answer never stands in for a GET."""
-    for its_context, result in history:
+    for _, its_context, result in history:
         if its_context == context and (result.method == "GET" or method == "HEAD"):
             return result
     return None

@@ -87,7 +87,7 @@ def _nine_fields(lines: Sequence[bytes]) -> Separated:
         "status": lambda cells: (
             b"200" in cells and all(re.fullmatch(rb"20[0-6]|30[0-8]|4[0-4]\d|499|50\d", each) for each in cells)
         ),
-        "time": lambda cells: not cells[0].isdigit() and log_time(cells[0]),
+        "time": lambda cells: not cells[0].isdigit() and b"//" not in cells[0] and log_time(cells[0]),
         "agent": lambda cells: any(b"Mozilla" in each or b"bot" in each for each in cells),
     }
     for name, test in tests.items():

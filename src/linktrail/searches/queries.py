@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from urllib.parse import unquote_to_bytes
 
 from linktrail.charsets import codec_for
+from linktrail.text import CONTROLS
 
 UNDECLARED, DETECTED = "UNDECLARED", "UNDECLARED_UTF-8_DETECTED"
 _LOG_ESCAPE = re.compile(rb"\\x([0-9A-Fa-f]{2})|\\([\\\"])|%(?=%[0-9A-Fa-f]{2})")
 _WIDE_ESCAPES = re.compile(rb"(?:%u[0-9A-Fa-f]{4})+")
 _MULTI_BYTE = ("utf", "gb", "cp932", "cp949", "cp950", "euc", "big5", "shift", "iso2022")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_INVISIBLE = re.compile(f"[{CONTROLS}\u200b\ufeff]")
 _ACCENT = re.compile("(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+")  # in other scripts a mark makes another letter
 
 
@@ -51,7 +52,7 @@ def decode(value: bytes, declared: str, usual: str) -> tuple[str, str]:
 
 def fold(text: str) -> str:
     lowered = unicodedata.normalize("NFC", text.replace("İ", "i").lower())
-    return " ".join((lowered if lowered.isprintable() else _CONTROLS.sub(" ", lowered)).split())
+    return " ".join((lowered if lowered.isprintable() else _INVISIBLE.sub(" ", lowered)).split())
 
 
 class Normalizer:

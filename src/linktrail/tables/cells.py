@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 # What a spreadsheet would run. A mention or a negative number, with no call or DDE pipe, is left alone.
+# Apostrophes before it count too, so that taking one off on reading gives back just what was written.
 # This is read by both Python and RE2.
-_FORMULA = r"(?s)^[\t\r\n ]*(?:=|[-+@](?:.*?[A-Za-z0-9_.]\(|[^|]*\|(?:'|.*![A-Za-z0-9_'])))"
-_FORMULA_STARTS = "=+-@\t\r\n "
+_FORMULA = r"(?s)^'*[\t\r\n ]*(?:=|[-+@](?:.*?[A-Za-z0-9_.]\(|[^|]*\|(?:'|.*![A-Za-z0-9_'])))"
+_FORMULA_STARTS = "'=+-@\t\r\n "
 _is_formula = re.compile(_FORMULA).match
-_FORMULA_AFTER = {separator: re.compile(f"{separator}[\t ]*+[-=+@]").search for separator in ",\t"}
+_FORMULA_AFTER = {separator: re.compile(f"{separator}[\t ]*+[-=+@']").search for separator in ",\t"}
 
 
 def literal(text: str) -> str:
@@ -49,7 +50,7 @@ class Dialect(NamedTuple):
             return f"""CASE WHEN {needed} THEN '"' || replace({text}, '"', '""') || '"' ELSE {text} END"""
 
         # The comparison of first letters is nearly free, and spares most cells the pattern.
-        starts = f"({column} < '!' OR ({column} >= '+' AND {column} < '.') OR ({column} >= '=' AND {column} < 'A'))"
+        starts = f"({column} < '!' OR ({column} >= '''' AND {column} < '.') OR ({column} >= '=' AND {column} < 'A'))"
         guard = f"WHEN {starts} AND regexp_matches({column}, {literal(_FORMULA)}) THEN " + quoted(f"('''' || {column})")
         return f"CASE WHEN {column} IS NULL THEN '' {guard if self.guarded else ''} ELSE {quoted(column)} END"
 
@@ -57,6 +58,11 @@ class Dialect(NamedTuple):
 PLAIN = Dialect()
 
 
+def unguarded_sql(column: str) -> str:
+    """A CSV's cell, less the apostrophe that kept a spreadsheet from running it."""
+    guarded = f"CASE WHEN starts_with({column}, '''') THEN regexp_matches({column}, {literal(_FORMULA)}) END"
+    return f"CASE WHEN {guarded} THEN {column}[2:] ELSE {column} END"
+
+
 def unguarded(cell: str) -> str:
-    """A cell that we wrote, less the apostrophe that kept a spreadsheet from running it."""
-    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and _is_formula(cell) else cell

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from linktrail.errors import InputError
+from linktrail.model import Outcome
 from linktrail.tables import names
 from linktrail.tables.exports.reading import LINKS
 from linktrail.tables.layout import is_link
@@ -32,7 +33,7 @@ def _only(table: Relation, candidates: Sequence[int], what: str) -> str:
 
 def link_column(table: Relation, chosen: str | None) -> str:
     """A column of URLs with a usual name, else a first column of URLs."""
-    return table.require(chosen) if chosen else table.for_each_file(_obvious_links)
+    return table.require(chosen) if chosen else table.link or table.for_each_file(_obvious_links)
 
 
 def _obvious_links(table: Relation) -> str:
@@ -90,15 +91,17 @@ def destination_sql(table: Relation, chosen: str | None) -> str:
 
 
 def _destination(table: Relation, chosen: str | None) -> str:
-    link = table.require(chosen) if chosen else table.find("longurl") or _obvious_links(table)
+    link = table.require(chosen) if chosen else table.find("longurl") or table.link or _obvious_links(table)
     outcome, shared = table.find("outcome"), table.find("shared_url")
     if link == table.find("longurl") and outcome and shared:
-        link = f"CASE WHEN lower({outcome}) = 'moved_to_home' THEN {shared} ELSE {link} END"
+        link = f"CASE WHEN lower({outcome}) = '{Outcome.MOVED_TO_HOME}' THEN {shared} ELSE {link} END"
     return f"coalesce({link}, '')"
 
 
 def holds_links_already(table: Relation, chosen: str | None) -> bool:
     """Whether this is a table of links, such as `extract` gives, and not one of posts."""
+    if table.link and not chosen:
+        return True
     if chosen or LINKS in table.columns:
         return (
             bool(chosen) and _holds_urls(table, table.require(chosen or "")) and not _holds_prose(table, chosen or "")
@@ -111,7 +114,7 @@ def holds_links_already(table: Relation, chosen: str | None) -> bool:
     if table.columns[0] != "url":
         return False
     # A post's own address is not in its text, and an extracted link is.
-    rows = f"(SELECT * FROM {table.relation} WHERE {text} IS NOT NULL LIMIT 500)"
+    rows = f"(SELECT * FROM {table.sql} WHERE {text} IS NOT NULL LIMIT 500)"
     return bool(
         table.workspace.rows(f"SELECT avg(contains({text}, split_part({link}, '&', 1))::INT) > 0.8 FROM {rows}")[0][0]
     )

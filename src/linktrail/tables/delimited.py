@@ -1,28 +1,31 @@
-"""CSV, TSV and bare lists. A sound file is scanned where it lies, and any other is mended first."""
+"""CSV, TSV and bare lists. A sound file is scanned where it lies, and any other is repaired first."""
 
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, Source
-from linktrail.model import counted
-from linktrail.tables.cells import literal
+from linktrail.tables.cells import literal, unguarded, unguarded_sql
 from linktrail.tables.layout import SAMPLE_LINES, Layout, find_layout
 from linktrail.tables.relation import Part, Remarks, check_width, staged
 from linktrail.tables.repair import RowRepairer
 from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
+from linktrail.text import counted
 
 _BINARY = re.compile("[\0-\x08\x0e-\x1a]")
 
 
-def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Part:
+def read_delimited(source: Source, workspace: Workspace, remarks: Remarks, *, copy: bool) -> Part:
+    """Without `copy`, the file must stay as it is for as long as the part is used."""
     lines = list(islice(source.lines(), SAMPLE_LINES))
     if len(_BINARY.findall(start := "".join(lines)[:4096])) * 20 > len(start):
         raise InputError(f"{source.name} is not a table or text. Save it as CSV, or name its encoding with --encoding.")
     layout = find_layout(lines, source.suffix)
+    columns = list(map(unguarded, layout.columns))
     check_width(layout.columns, source.name)
     if (titles := sum(bool(line.strip(' \t\r\n,;|"')) for line in lines[: layout.skip])) > 1:
         remarks.notes.append(
@@ -32,15 +35,15 @@ def read_delimited(source: Source, workspace: Workspace, remarks: Remarks) -> Pa
         remarks.notes.append(f"{source.name}: read as {source.encoding}. If letters look wrong, use --encoding.")
     if layout.separator is None:
         return staged(workspace, layout.columns, ([line.rstrip("\r\n")] for line in _body(source, layout, remarks)))
-    if part := _read_strictly(source, layout, layout.separator, workspace):
-        return part
+    if part := _read_strictly(source, layout, layout.separator, workspace, copy):
+        return replace(part, columns=columns)
     repairer = RowRepairer(layout.columns, layout.separator)
     repairer.learn(islice(source.lines(), layout.skip, None))
     rows = repairer.rows(_body(source, layout, remarks), layout.skip + 1)
-    part = staged(workspace, layout.columns, (row for row in rows if row != layout.columns))
+    part = staged(workspace, columns, (list(map(unguarded, row)) for row in rows if row != layout.columns))
     if repairer.repaired:
         remarks.notes.append(
-            f"{source.name}: mended {counted(repairer.repaired, 'row')} with stray quotes or separators."
+            f"{source.name}: repaired {counted(repairer.repaired, 'row')} with stray quotes or separators."
         )
     remarks.skipped(source.name, repairer.unread, "more cells than the header has")
     return part
@@ -58,25 +61,29 @@ def _body(source: Source, layout: Layout, remarks: Remarks) -> Iterator[str]:
         )
 
 
-def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Workspace) -> Part | None:
+def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Workspace, copy: bool) -> Part | None:
     """The file as it stands, unless DuckDB refuses it or a quoted cell may hold rows of its own."""
     in_place = source.is_utf8 and not source.packed and layout.skip <= 1
     path = source.path if in_place else _as_utf8(source, layout.skip, workspace.scratch())
     if path is None:
         return None
+    if in_place and copy:
+        path = shutil.copyfile(path, workspace.scratch())
     width = len(layout.columns)
     cells = [f"c{at}" for at in range(width)]
     scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1, parallel=True)
     is_row, swallows = _row_tests(cells, layout.columns, separator)
+    counts = ["true", is_row, swallows, *(f"starts_with({cell}, '''')" for cell in cells)]
     try:
-        [(lines, rows, doubtful)] = workspace.rows(
-            f"SELECT count(*), count(*) FILTER ({is_row}), count(*) FILTER ({swallows}) FROM {scan}"
+        [(lines, rows, doubtful, *apostrophes)] = workspace.rows(
+            f"SELECT {', '.join(f'count_if({test})' for test in counts)} FROM {scan}"
         )
     except UnreadableError:
         return None
     if doubtful:
         return None
-    return Part(layout.columns, scan if rows == lines else f"(SELECT * FROM {scan} WHERE {is_row})", rows)
+    read = (f"{unguarded_sql(cell)} AS {cell}" if some else cell for cell, some in zip(cells, apostrophes, strict=True))
+    return Part(layout.columns, f"(SELECT {', '.join(read)} FROM {scan} WHERE {rows == lines or is_row})", rows or 0)
 
 
 def _row_tests(cells: list[str], columns: list[str], separator: str) -> tuple[str, str]:

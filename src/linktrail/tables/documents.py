@@ -1,6 +1,7 @@
 """Markdown and HTML files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from linktrail.errors import InputError
 from linktrail.files import Source
@@ -11,6 +12,7 @@ from linktrail.urls.find import find_links, link_of_target
 from linktrail.urls.parse import absolute
 
 MAX_PAGE = 64 << 20
+_NOT_LINKS = "is a web page. Get its links with `linktrail extract` first."
 
 
 def is_html(source: Source) -> bool:
@@ -48,4 +50,4 @@ def read_html(source: Source, workspace: Workspace, base: str | None) -> Part:
                 seen.update(new)
                 yield links_cell(new), " ".join(node.text().split())
 
-    return staged(workspace, [LINKS, "text"], rows())
+    return replace(staged(workspace, [LINKS, "text"], rows()), not_links=_NOT_LINKS)

@@ -3,7 +3,7 @@
 import csv
 import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,22 +11,22 @@ from typing import IO, Any
 
 from linktrail.errors import InputError
 from linktrail.files import MAX_LINE
-from linktrail.model import counted
 from linktrail.tables.cells import literal
-from linktrail.tables.workspace import Workspace, csv_sql
+from linktrail.tables.types import NUMBERS, TIMES, ColumnType, typed
+from linktrail.tables.workspace import Workspace, csv_sql, identifier
 from linktrail.terminal import aligned
+from linktrail.text import counted
 
 SHEET_ROWS = 1_048_575
 SHEET_CELL = 32_767
 _SHOWN_ROWS = 1000
-_SQL_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
+_SHEET_DIGITS = 10**15  # a sheet would round a longer number
 
 
 @dataclass
 class Spool:
     path: Path
-    columns: Sequence[str]
-    kinds: Sequence[type]
+    columns: Mapping[str, ColumnType]
     workspace: Workspace
 
     def texts(self) -> Iterator[list[str]]:
@@ -35,12 +35,8 @@ class Spool:
             yield from (row or [""] for row in islice(csv.reader(file), 1, None))
 
     def values(self) -> Iterator[list[Any]]:
-        typed = [(at, kind) for at, kind in enumerate(self.kinds) if kind is not str]
-        for texts in self.texts():
-            row: list[Any] = texts
-            for at, kind in typed:
-                row[at] = None if not row[at] else row[at] == "true" if kind is bool else kind(row[at])
-            yield row
+        """JSON and sheets get times as text."""
+        return typed(self.texts(), [ColumnType.TEXT if kind in TIMES else kind for kind in self.columns.values()])
 
     def objects(self) -> Iterator[bytes]:
         encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -58,11 +54,7 @@ def _json(spool: Spool, file: IO[bytes]) -> None:
 
 
 def _parquet(spool: Spool, file: IO[bytes]) -> None:
-    quoted = (name.replace('"', '""') for name in spool.columns)
-    cells = (
-        f'c{at}::{_SQL_TYPES[kind]} AS "{name}"'
-        for at, (name, kind) in enumerate(zip(quoted, spool.kinds, strict=True))
-    )
+    cells = (f"c{at}::{kind} AS {identifier(name)}" for at, (name, kind) in enumerate(spool.columns.items()))
     path, scan = spool.workspace.scratch(), csv_sql(spool.path, len(spool.columns), header=True)
     spool.workspace.rows(f"COPY (SELECT {', '.join(cells)} FROM {scan}) TO {literal(str(path))} (FORMAT parquet)")
     with path.open("rb") as made:
@@ -85,7 +77,7 @@ def _xlsx(spool: Spool, file: IO[bytes]) -> None:
         sheet.freeze_panes(1, 0)
         first = list(islice(spool.texts(), 100))
         for at, name in enumerate(spool.columns):
-            sheet.set_column(at, at, min(60, 2 + max(len(row[at]) for row in [spool.columns, *first])))
+            sheet.set_column(at, at, min(60, 2 + max(len(row[at]) for row in [list(spool.columns), *first])))
             sheet.write_string(0, at, name, bold)
         writers = {
             str: sheet.write_string,
@@ -96,7 +88,9 @@ def _xlsx(spool: Spool, file: IO[bytes]) -> None:
         for number, row in enumerate(spool.values(), 1):
             check_sheet(number)
             for at, value in enumerate(row):
-                if type(value) is str and value.startswith("<r>"):  # XlsxWriter would take it for markup
+                if type(value) is int and abs(value) >= _SHEET_DIGITS:
+                    sheet.write_string(number, at, str(value))
+                elif type(value) is str and value.startswith("<r>"):  # XlsxWriter would take it for markup
                     sheet.write_rich_string(number, at, value[0], value[1], value[2:])
                 elif value not in ("", None) and writers[type(value)](number, at, value) == -2:
                     raise InputError(
@@ -109,7 +103,7 @@ def _xlsx(spool: Spool, file: IO[bytes]) -> None:
 def _table(spool: Spool, file: IO[bytes]) -> None:
     rows = spool.texts()
     shown = list(islice(rows, _SHOWN_ROWS))
-    text = aligned(spool.columns, shown, [kind in (int, float) for kind in spool.kinds])
+    text = aligned(list(spool.columns), shown, [kind in NUMBERS for kind in spool.columns.values()])
     if rest := sum(1 for _ in rows):
         text += f"… and {counted(rest, 'more row')}. Use -o FILE, or a pipe, to get them all.\n"
     file.write(text.encode())

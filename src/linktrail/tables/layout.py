@@ -87,34 +87,48 @@ def columns_for(rows: Sequence[Sequence[str]]) -> list[str]:
     return names.distinct(["text"] if columns == [""] else columns)
 
 
-def _try(lines: Sequence[str], separator: str, tabular: bool) -> tuple[tuple[float, ...], Layout]:
-    """The layout under one separator, and how convincing it is."""
-    rows = _rows(lines, separator) or [Row([""], 0, 0)]
-    at, has_header = find_header([row.cells for row in rows])
-    first, below = rows[at], [row.cells for row in rows[at + has_header :]]
-    width = len(first.cells)
-    fit = sum(len(cells) == width for cells in below) / len(below) if below else 1
-    known = has_header and any(names.fold(cell) in names.KNOWN for cell in first.cells)
-    # With no header to say so, commas in prose or in a list of URLs do not make a table.
-    plausible = known or (fit >= 0.9 and (separator == "\t" or len(below) > 1 or has_header))
-    if not known and not tabular and separator != "\t":
-        wordy = max(len(cell.split()) for cell in first.cells) > 3
-        plausible = plausible and has_header and not wordy and len(below) > 0
-    plausible = plausible or (tabular and has_header and fit >= 0.5)
-    layout = Layout(
-        names.distinct(first.cells) if has_header else columns_for(below),
-        separator,
-        first.end if has_header else first.start,
-    )
-    return (plausible and width > 1 and (fit > 0 or at == 0), known, fit, width), layout
+class Candidate:
+    """How the first lines read under one separator."""
+
+    def __init__(self, lines: Sequence[str], separator: str) -> None:
+        rows = _rows(lines, separator) or [Row([""], 0, 0)]
+        self._separator = separator
+        self._titles, self._has_header = find_header([row.cells for row in rows])
+        self._first = rows[self._titles]
+        self._below = [row.cells for row in rows[self._titles + self._has_header :]]
+        self.width = len(self._first.cells)
+        widths = [len(cells) for cells in self._below]
+        self.fit = widths.count(self.width) / len(widths) if widths else 1  # the part of the rows that have that width
+        self.has_known_name = self._has_header and any(names.fold(cell) in names.KNOWN for cell in self._first.cells)
+
+    def is_table(self, named_as_table: bool) -> bool:
+        if self.width < 2 or (self._titles and not self.fit):
+            return False
+        if self.has_known_name or (named_as_table and self._has_header and self.fit >= 0.5):
+            return True
+        if self.fit < 0.9:
+            return False
+        if self._separator == "\t":
+            return True
+        if named_as_table:
+            return len(self._below) > 1
+        # Commas in prose, or in a list of URLs, do not make a table.
+        return self._has_header and bool(self._below) and all(len(cell.split()) <= 3 for cell in self._first.cells)
+
+    def layout(self) -> Layout:
+        if self._has_header:
+            return Layout(names.distinct(self._first.cells), self._separator, self._first.end)
+        return Layout(columns_for(self._below), self._separator, self._first.start)
 
 
 def find_layout(lines: Sequence[str], suffix: str) -> Layout:
-    tabular = suffix in (".csv", ".tsv", ".tab")
     if lines and (declared := _SEP_LINE.fullmatch(lines[0])):
-        return _try(["", *lines[1:]], declared[1], tabular=True)[1]
-    score, layout = max((_try(lines, separator, tabular) for separator in _SEPARATORS), key=lambda tried: tried[0])
-    return layout if score[0] else _one_column(lines, tabular)
+        return Candidate(["", *lines[1:]], declared[1]).layout()
+    tabular = suffix in (".csv", ".tsv", ".tab")
+    candidates = (Candidate(lines, separator) for separator in _SEPARATORS)
+    if tables := [each for each in candidates if each.is_table(tabular)]:
+        return max(tables, key=lambda each: (each.has_known_name, each.fit, each.width)).layout()
+    return _one_column(lines, tabular)
 
 
 def _one_column(lines: Sequence[str], tabular: bool) -> Layout:

@@ -33,7 +33,7 @@ def author_sql(table: Relation, *, by_name: bool = False) -> str:
 
 def note_rounded_ids(table: Relation) -> None:
     ids = {cell: name for cell, name in zip(table.cells, table.columns, strict=True) if _ID_NAME.search(name)}
-    rows = table.workspace.rows(f"SELECT {', '.join(ids)} FROM {table.relation} LIMIT {SAMPLE_ROWS}") if ids else []
+    rows = table.workspace.rows(f"SELECT {', '.join(ids)} FROM {table.sql} LIMIT {SAMPLE_ROWS}") if ids else []
     for at, name in enumerate(ids.values()):
         values = [row[at] for row in rows if row[at]]
         padded = [value for value in values if re.fullmatch(r"\d{15}0{3,}", value)]

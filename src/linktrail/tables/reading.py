@@ -1,27 +1,30 @@
 """Opening whatever a command was given as one table."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from linktrail.errors import InputError
-from linktrail.files import Source, ZipMember, expand, plain_suffix
-from linktrail.model import counted
-from linktrail.settings import PostSettings, ReadSettings
+from linktrail.files import Source, ZipMember, expand, no_such_file, plain_suffix
+from linktrail.settings import SourceSettings
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
-from linktrail.tables.exports.reading import json_export, table_export
+from linktrail.tables.exports.reading import frame_export, json_export, table_export
+from linktrail.tables.frames import Frame
+from linktrail.tables.json_stream import is_json, read_records
 from linktrail.tables.layout import is_link
+from linktrail.tables.parquet import read_parquet
 from linktrail.tables.posts import note_rounded_ids
-from linktrail.tables.records import is_json, read_records, record_parts
+from linktrail.tables.records import record_parts
 from linktrail.tables.relation import Part, Relation, Remarks, staged
-from linktrail.tables.workspace import UnreadableError, Workspace, csv_sql
-from linktrail.tables.writing import Output
+from linktrail.tables.workspace import Workspace
+from linktrail.text import counted
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
+_WORKBOOK, _PARQUET = (b"PK\3\4", b"\xd0\xcf\x11\xe0"), b"PAR1"
 _DOCUMENTS = (".md", ".markdown", ".html", ".htm")
 # In an account's archive, the files that hold posts. The rest (messages, followers, adverts) are private, or no shares.
 _X_POSTS = re.compile(r"(?:^|/)(?:tweets?|like)(?:-part\d+)?\.js$")
@@ -62,9 +65,8 @@ def _worth_reading(names: Sequence[str], likes: bool) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, settings: ReadSettings, workspace: Workspace, links: bool) -> None:
-        self._settings, self._workspace, self._links = settings, workspace, links
-        self._posts = settings if isinstance(settings, PostSettings) else PostSettings()
+    def __init__(self, settings: SourceSettings, workspace: Workspace, piped: dict[str, Path]) -> None:
+        self._settings, self._workspace, self._piped = settings, workspace, piped
         self.remarks = Remarks()
 
     def sources(self, name: str) -> Iterator[Source]:
@@ -74,7 +76,9 @@ class _Reader:
             for each in self._choose(within, name):
                 yield from self.sources(str(path / each))
             return
-        source = Source.named(name, self._workspace.scratch, encoding)
+        source = Source.named(name, self._workspace.scratch, encoding, self._piped.get(name))
+        if source.path != path:
+            self._piped[name] = source.path
         members = _members(source) if source.magic.startswith(b"PK\3\4") else []
         if not members or {"[Content_Types].xml", "mimetype"} & set(members):  # a workbook is a zip too
             yield source
@@ -82,48 +86,39 @@ class _Reader:
             yield from (ZipMember(source, member, encoding) for member in self._choose(members, name))
 
     def _choose(self, names: Sequence[str], holder: str) -> list[str]:
-        if not (chosen := _worth_reading(names, self._posts.likes)):
+        if not (chosen := _worth_reading(names, self._settings.likes)):
             raise InputError(f"{holder} holds no table, export or text file.")
         unread = set(filter(_X_POSTS.search, names)) - set(chosen)
         rest = f" Passed over {counted(len(names) - len(chosen), 'other file')}." * (len(names) > len(chosen))
-        hint = " For your likes, use --likes." if unread and not self._posts.likes else ""
+        hint = " For your likes, use --likes." if unread and not self._settings.likes else ""
         self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{rest}{hint}")
         return chosen
 
     def parts(self, source: Source) -> list[Part]:
-        workspace, remarks = self._workspace, self.remarks
-        exports = not self._settings.column  # with -c, an export is a table like any other
-        if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"PAR1")):
-            from linktrail.tables.spreadsheets import read_parquet, read_workbook
-
-            source = source.unpacked(workspace.scratch)
-            is_parquet = source.magic == b"PAR1"
-            part = (
-                read_parquet(source, workspace)
-                if is_parquet
-                else read_workbook(source, workspace, remarks, self._settings.sheet, links=self._links)
-            )
-        elif is_json(source):
-            if exports and (posts := json_export(source, workspace, remarks)):
-                return self._exported(posts, source)
-            return record_parts(read_records(source, remarks), self._settings.column, workspace, source.name)
-        elif is_html(source):
-            if self._links:
-                raise InputError(f"{source.name} is a web page. Get its links with `linktrail extract` first.")
-            part = read_html(source, workspace, self._posts.base)
-        elif source.suffix in _DOCUMENTS:
-            part = read_markdown(source, workspace)
+        """With `column`, an export is a table like any other."""
+        workspace, column = self._workspace, self._settings.column
+        if source.magic.startswith((*_WORKBOOK, _PARQUET)) or not is_json(source):
+            part = self._table(source)
+            parts = [part if column else table_export(part, workspace)]
+        elif not column and (posts := json_export(source, workspace, self.remarks, self._settings.workers)):
+            parts = [posts]
         else:
-            part = read_delimited(source, workspace, remarks)
-        posts = table_export(part, workspace) if exports else part
-        return [part] if posts is part else self._exported(posts, source)
+            parts = record_parts(read_records(source, self.remarks), column, workspace, source.name)
+        return [replace(part, source=source.name) for part in parts]
 
-    def _exported(self, posts: Part, source: Source) -> list[Part]:
-        if self._links:  # its `url` is the post's own address, or only some of its links
-            raise InputError(
-                f"{source.name} is a platform's export. Run `linktrail extract` on it first, or name a column with -c."
-            )
-        return [posts]
+    def _table(self, source: Source) -> Part:
+        workspace, settings = self._workspace, self._settings
+        if source.magic == _PARQUET:
+            return read_parquet(source.unpacked(workspace.scratch), workspace, copy=settings.copy)
+        if source.magic.startswith(_WORKBOOK):
+            from linktrail.tables.spreadsheets import read_workbook
+
+            return read_workbook(source.unpacked(workspace.scratch), workspace, self.remarks, settings.sheet)
+        if is_html(source):
+            return read_html(source, workspace, settings.base)
+        if source.suffix in _DOCUMENTS:
+            return read_markdown(source, workspace)
+        return read_delimited(source, workspace, self.remarks, copy=settings.copy)
 
 
 def _members(source: Source) -> list[str]:
@@ -134,29 +129,42 @@ def _members(source: Source) -> list[str]:
         raise InputError(f"{source.name} is cut short or damaged. Get a whole copy.") from None
 
 
-def open_table(arguments: Sequence[str], settings: ReadSettings, workspace: Workspace, *, links: bool) -> Relation:
-    """Files, folders, `-`, or if `links` are what is wanted, URLs."""
-    reader = _Reader(settings, workspace, links)
-    given = dict.fromkeys(argument for argument in arguments if links and is_link_argument(argument))
-    sources = [
-        source for name in expand([each for each in arguments if each not in given]) for source in reader.sources(name)
-    ]
-    parts = [replace(part, source=source.name) for source in sources for part in reader.parts(source)]
-    if given:
-        parts.append(staged(workspace, ["url"], ([link] for link in arguments if link in given)))
-    parts = parts or [staged(workspace, ["url" if links else "text"], [])]
-    table = Relation(workspace, sources[0].name if len(sources) == 1 else "The input", parts, reader.remarks)
-    if table.remarks.unread and not table.rows:
-        raise InputError(f"Nothing could be read. {table.remarks.notes[-1]}")
-    note_rounded_ids(table)
-    return table
+class Input:
+    """Files, folders, `-`, URLs and data frames. A step may ask for another reading, such as of one column."""
+
+    def __init__(self, given: Sequence[object], workspace: Workspace) -> None:
+        arguments = [each for each in given if isinstance(each, str)]
+        self.links = [argument for argument in arguments if is_link_argument(argument)]
+        links = set(self.links)
+        self.files = expand([argument for argument in arguments if argument not in links])
+        self._piped: dict[str, Path] = {}
+        self._frames = [Frame(each, workspace) for each in given if not isinstance(each, str)]
+        self._workspace = workspace
+        for name in self.files:
+            if name != "-" and not os.path.lexists(name):
+                raise no_such_file(name)
+
+    def open(self, settings: SourceSettings) -> Relation:
+        workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped)
+        sources = [source for name in self.files for source in reader.sources(name)]
+        parts = [part for source in sources for part in reader.parts(source)]
+        parts += [frame.part if settings.column else frame_export(frame, workspace) for frame in self._frames]
+        if self.links or not parts:
+            parts.append(staged(workspace, ["url"], ([link] for link in self.links)))
+        names = [*(source.name for source in sources), *(frame.part.source for frame in self._frames)]
+        relation = Relation(workspace, names[0] if len(names) == 1 else "The input", parts, reader.remarks)
+        if relation.remarks.unread and not relation.rows:
+            raise InputError(f"Nothing could be read. {relation.remarks.notes[-1]}")
+        note_rounded_ids(relation)
+        return relation
 
 
-def reopen(path: Path, output: Output, made_from: Relation) -> Relation:
-    """A CSV file that we have just written, and so need not doubt."""
-    for parallel in (True, False):
-        scan = csv_sql(path, len(output.columns), header=True, parallel=parallel)
-        with suppress(*[UnreadableError] * parallel):
-            [(rows,)] = made_from.workspace.rows(f"SELECT count(*) FROM {scan}")
-            break
-    return Relation(made_from.workspace, made_from.name, [Part(list(output.columns), scan, rows)], Remarks())
+def as_links(relation: Relation) -> Relation:
+    """A table that was read, for a step that wants links and not posts."""
+    for part in relation.parts:
+        if part.not_links:
+            raise InputError(f"{part.source} {part.not_links}")
+    if not any(part.links_sql for part in relation.parts):
+        return relation
+    parts = [replace(part, sql=part.links_sql or part.sql) for part in relation.parts]
+    return Relation(relation.workspace, relation.name, parts, relation.remarks)

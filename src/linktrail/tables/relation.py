@@ -1,29 +1,35 @@
-"""A table to read: one or more parts, each of which DuckDB can scan as often as a job needs."""
+"""Rows that DuckDB can scan as often as a step needs. In SQL, the columns are the cells c0, c1 and so on."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from linktrail.errors import InputError
-from linktrail.model import Summary, counted
+from linktrail.model import Summary
 from linktrail.tables import names
+from linktrail.tables.cells import Dialect
+from linktrail.tables.types import ColumnType, typed
 from linktrail.tables.workspace import Workspace
+from linktrail.text import counted
 
 MAX_COLUMNS = 2000
 SAMPLE_ROWS = 500
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
-    """Rows with one set of columns. `relation` has them as c0, c1 and so on: text, or NULL where empty."""
+    """Rows with one set of columns, in order. `sql` has each cell as text, or NULL where it is empty."""
 
     columns: list[str]
-    relation: str
+    sql: str
     rows: int
     source: str = ""  # the file that it is from
+    types: Mapping[str, ColumnType] = field(default_factory=dict)  # of the columns that are not text
+    links_sql: str = ""  # the same rows where links are wanted, if they differ: a linked cell is just its target
+    not_links: str = ""  # why it cannot be taken for a table of links
 
 
 @dataclass
@@ -32,6 +38,7 @@ class Remarks:
 
     unread: int = 0
     notes: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)  # those of the notes that tell of unread lines
 
     def skipped(self, name: str, lines: Sequence[int], why: str, count: int = 0) -> None:
         """`count` is for where `lines` holds only the first few."""
@@ -39,6 +46,7 @@ class Remarks:
             self.unread += count
             first = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
             self.notes.append(f"{name}: {counted(count, 'line')} could not be read ({why}): line {first}.")
+            self.losses.append(self.notes[-1])
 
 
 def check_width(columns: Sequence[str], name: str) -> None:
@@ -56,31 +64,107 @@ def staged(workspace: Workspace, columns: Sequence[str], rows: Iterable[Sequence
                 part.rows += 1
                 yield row
 
-    part.relation = workspace.stage(filled(), len(columns))
+    part.sql = workspace.stage(filled(), len(columns))
     return part
 
 
 class Relation:
     """Parts as one table, whose columns are matched by name, whatever the letter case."""
 
-    def __init__(self, workspace: Workspace, name: str, parts: Sequence[Part], remarks: Remarks) -> None:
-        self.workspace, self.name, self.remarks = workspace, name, remarks
-        spelling: dict[str, str] = {}
+    link: str | None = None  # SQL for each row's link as it was shared, where a step of ours has settled that
+
+    def __init__(self, workspace: Workspace, name: str, parts: Sequence[Part], remarks: Remarks | None = None) -> None:
+        spellings: dict[str, str] = {}
+        types: dict[str, set[ColumnType]] = {}
         for part in parts:
             for column in part.columns:
-                spelling.setdefault(column.casefold(), column)
-        self.columns = list(spelling.values())
-        check_width(self.columns, name)
-        self.cells = [f"c{at}" for at in range(len(self.columns))]
-        self.rows = sum(part.rows for part in parts)
-        self._parts = [part for part in parts if part.rows]
-        self._sources = {name: at for at, name in enumerate(dict.fromkeys(part.source for part in self._parts))}
-        self._relations = [self._aligned(part, list(spelling)) for part in self._parts]
+                spelling = spellings.setdefault(column.casefold(), column)
+                types.setdefault(spelling, set()).add(part.types.get(column, ColumnType.TEXT))
+        self._describe(
+            workspace,
+            name,
+            {name: kinds.pop() if len(kinds) == 1 else ColumnType.TEXT for name, kinds in types.items()},
+        )
+        self.remarks: Remarks = remarks or Remarks()
+        self._parts = list(parts)
 
-    def _aligned(self, part: Part, folded: list[str]) -> str:
-        own = {column.casefold(): f"c{at}" for at, column in enumerate(part.columns)}
-        cells = (f"{own.get(name, 'NULL::VARCHAR')} AS c{at}" for at, name in enumerate(folded))
-        return f"(SELECT {', '.join(cells)}, {self._sources[part.source]} AS source FROM {part.relation})"
+    def _describe(self, workspace: Workspace, name: str, types: dict[str, ColumnType]) -> None:
+        check_width(list(types), name)
+        self.workspace, self.name, self.remarks = workspace, name, Remarks()
+        self.types, self.columns = types, list(types)
+        self.cells = [f"c{at}" for at in range(len(types))]
+
+    @property
+    def parts(self) -> list[Part]:
+        return self._parts
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    @cached_property
+    def _sources(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(dict.fromkeys(part.source for part in self.parts if part.rows))}
+
+    @cached_property
+    def _scans(self) -> dict[Part, str]:
+        """For each part that has rows, SQL that gives it all the table's cells, and the number of its file."""
+        folded = [column.casefold() for column in self.columns]
+
+        def aligned(part: Part) -> str:
+            own = {column.casefold(): f"c{at}" for at, column in enumerate(part.columns)}
+            cells = (f"{own.get(name, 'NULL::VARCHAR')} AS c{at}" for at, name in enumerate(folded))
+            return f"(SELECT {', '.join(cells)}, {self._sources[part.source]} AS source FROM {part.sql})"
+
+        return {part: aligned(part) for part in self.parts if part.rows}
+
+    @property
+    def ordered_sql(self) -> str:
+        nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)}, 0 AS source WHERE false)"
+        return f"({' UNION ALL '.join(self._scans.values()) or nothing})"
+
+    @property
+    def sql(self) -> str:
+        """All the rows, in no set order."""
+        return self.ordered_sql
+
+    def batches(self, select: Sequence[str], where: str = "true") -> Iterator[list[tuple[Any, ...]]]:
+        """The values of SQL expressions for each row, in order."""
+        for scan in self._scans.values():
+            yield from self.workspace.batches(f"SELECT {', '.join(select)} FROM {scan} WHERE {where}")
+
+    def texts(self, cells: Sequence[str] = ()) -> Iterator[tuple[str, ...]]:
+        for batch in self.batches([f"coalesce({cell}, '')" for cell in cells or self.cells]):
+            yield from batch
+
+    def values(self) -> Iterator[list[Any]]:
+        return typed(self.texts(), list(self.types.values()))
+
+    def lines(self, dialect: Dialect) -> Iterator[bytes]:
+        """The rows as CSV or TSV, many at a time."""
+        for batch in self.batches([dialect.sql(self.cells)]):
+            yield b"\n".join([line for (line,) in batch]) + b"\n"
+
+    def sample(self, cell: str) -> list[str]:
+        """A column's first values that are not empty."""
+        queries = (
+            f"SELECT {cell} FROM {scan} WHERE trim({cell}) != '' LIMIT {SAMPLE_ROWS}" for scan in self._scans.values()
+        )
+        return list(islice((value for query in queries for (value,) in self.workspace.rows(query)), SAMPLE_ROWS))
+
+    def selected(self, columns: Sequence[str], where: str) -> Part:
+        cells = ", ".join(f"{self.require(column)} AS c{at}" for at, column in enumerate(columns))
+        sql = f"(SELECT {cells} FROM {self.ordered_sql} WHERE {where})"
+        return Part(list(columns), sql, self.workspace.value(f"SELECT count(*) FROM {sql}"), self.name, self.types)
+
+    def files(self) -> list["Relation"]:
+        """A table for each file that has rows."""
+        if len(self._sources) < 2:
+            return [self]
+        return [
+            Relation(self.workspace, name, [part for part in self.parts if part.source == name])
+            for name in self._sources
+        ]
 
     def for_each_file(self, choose: Callable[["Relation"], str]) -> str:
         """The SQL that `choose` gives for each file by itself, since one may say `url` and another `link`."""
@@ -92,33 +176,15 @@ class Relation:
 
     def _only(self, source: str) -> "Relation":
         view = copy(self)
-        own = dict.fromkeys(name.casefold() for part in self._parts if part.source == source for name in part.columns)
+        view._scans = {part: scan for part, scan in self._scans.items() if part.source == source}
+        own = dict.fromkeys(name.casefold() for part in view._scans for name in part.columns)
         places = {name.casefold(): at for at, name in enumerate(self.columns)}
         view.name, view.columns = source, [self.columns[places[name]] for name in own]
         view.cells = [self.cells[places[name]] for name in own]
-        view._relations = [sql for sql, part in zip(self._relations, self._parts, strict=True) if part.source == source]
         return view
 
-    def place_of(self, sql: str) -> int:
-        """The place of the first column that an expression reads."""
-        return int(re.findall(r"\bc(\d+)\b", sql)[0])
-
-    @property
-    def relation(self) -> str:
-        """All the rows, in no set order."""
-        nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)}, 0 AS source WHERE false)"
-        return f"({' UNION ALL '.join(self._relations or [nothing])})"
-
-    def batches(self, select: Sequence[str], where: str = "true") -> Iterator[list[tuple[Any, ...]]]:
-        """The values of SQL expressions for each row, in order."""
-        for relation in self._relations:
-            yield from self.workspace.batches(f"SELECT {', '.join(select)} FROM {relation} WHERE {where}")
-
-    def sample(self, cell: str) -> list[str]:
-        """A column's first values that are not empty."""
-        query = f"SELECT {cell} FROM {{}} WHERE trim({cell}) != '' LIMIT {SAMPLE_ROWS}"
-        found = (row[0] for relation in self._relations for row in self.workspace.rows(query.replace("{}", relation)))
-        return list(islice(found, SAMPLE_ROWS))
+    def name_of(self, cell: str) -> str:
+        return self.columns[self.cells.index(cell)]
 
     def find(self, name: str) -> str | None:
         """The cell of the column with this name, whatever its letter case or punctuation."""
@@ -146,6 +212,6 @@ class Relation:
             return cell
         raise InputError(f"{self.name} has no column {name!r}. Its columns are: {self.listing()}.")
 
-    def summary(self, headline: str, counts: dict[str, int]) -> Summary:
-        """A job's account, with what the readers have to add."""
+    def summary(self, headline: str, counts: Mapping[str, int]) -> Summary:
+        """A step's account, with what the readers have to add."""
         return Summary(headline, {**counts, "unreadable": self.remarks.unread}, list(self.remarks.notes))

@@ -1,11 +1,12 @@
-"""Excel workbooks and Parquet files."""
+"""Workbooks: .xlsx, .xls and .ods."""
 
 import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, time
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from linktrail.errors import InputError
@@ -13,7 +14,7 @@ from linktrail.files import Source, check_expansion
 from linktrail.tables import names
 from linktrail.tables.layout import SAMPLE_LINES, columns_for, find_header, is_link
 from linktrail.tables.relation import Part, Remarks, check_width, staged
-from linktrail.tables.workspace import UnreadableError, Workspace, path_sql
+from linktrail.tables.workspace import Workspace
 
 _ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FORMULA = re.compile(r'HYPERLINK\(\s*"(https?://(?:[^"]|"")*+)"\s*[,;)]', re.IGNORECASE)
@@ -64,7 +65,26 @@ def _hyperlinks(source: Source, sheet_name: str) -> dict[tuple[int, int], str]:
     return links
 
 
-def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]], dict[tuple[int, int], str]]]:
+class Sheet(NamedTuple):
+    name: str
+    rows: list[list[str]]
+    targets: dict[tuple[int, int], str]  # of its linked cells, by row and column
+
+    @property
+    def has_links(self) -> bool:
+        return bool(self.targets) or any("://" in cell or is_link(cell) for row in self.rows[:1000] for cell in row)
+
+    def linked(self, keep_text: bool) -> list[list[str]]:
+        """The rows with each linked cell's target: after its text, or in its place."""
+        rows = list(self.rows)
+        for (row, column), target in self.targets.items():
+            if row < len(rows) and column < len(rows[row]) and target not in (text := rows[row][column]):
+                rows[row] = list(rows[row])
+                rows[row][column] = f"{text} {target}" if keep_text and not is_link(text) else target
+        return rows
+
+
+def _sheets(source: Source) -> Iterator[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -77,49 +97,41 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]], dict[tuple[i
         with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for name in book.sheet_names:
                 rows = [list(map(_text, row)) for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)]
-                yield name, rows, _hyperlinks(source, name) if is_xlsx and rows else {}
+                yield Sheet(name, rows, _hyperlinks(source, name) if is_xlsx and rows else {})
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again, as .xlsx or CSV."
         ) from None
 
 
-def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, chosen: str | None, *, links: bool) -> Part:
-    """The first sheet with links. A linked cell gives its target: alone for `links`, else after its text."""
-    sheets = [sheet for sheet in _sheets(source) if any(map(any, sheet[1]))]
-    if not sheets:
-        return staged(workspace, ["url"], [])
-    linking = (
-        sheet
-        for sheet in sheets
-        if sheet[2] or any("://" in cell or is_link(cell) for row in sheet[1][:1000] for cell in row)
-    )
-    if chosen and chosen.casefold() not in (sheet[0].casefold() for sheet in sheets):
-        raise InputError(
-            f"{source.name} has no sheet {chosen!r}. Its sheets are: {', '.join(sheet[0] for sheet in sheets)}."
-        )
-    named = (sheet for sheet in sheets if sheet[0].casefold() == (chosen or "").casefold())
-    name, rows, targets = next(named if chosen else linking, sheets[0])
-    if len(sheets) > 1 and not chosen:
-        remarks.notes.append(f"{source.name}: read only the sheet {name!r}, of {len(sheets)}. --sheet picks another.")
-    for (row, column), target in targets.items():
-        if row < len(rows) and column < len(rows[row]) and target not in (text := rows[row][column]):
-            rows[row][column] = target if links or is_link(text) else f"{text} {target}"
+def _choose_sheet(sheets: list[Sheet], chosen: str | None, name: str, remarks: Remarks) -> Sheet:
+    if chosen:
+        if named := [sheet for sheet in sheets if sheet.name.casefold() == chosen.casefold()]:
+            return named[0]
+        raise InputError(f"{name} has no sheet {chosen!r}. Its sheets are: {', '.join(each.name for each in sheets)}.")
+    sheet = next((each for each in sheets if each.has_links), sheets[0])
+    if len(sheets) > 1:
+        remarks.notes.append(f"{name}: read only the sheet {sheet.name!r}, of {len(sheets)}. --sheet picks another.")
+    return sheet
+
+
+def _trimmed(rows: list[list[str]]) -> list[list[str]]:
+    """Less the empty rows and columns."""
     used = [at for at in range(len(rows[0])) if any(row[at] for row in rows)]
-    rows = [[row[at] for at in used] for row in rows if any(map(str.strip, row))] or [["url"]]
+    return [[row[at] for at in used] for row in rows if any(map(str.strip, row))] or [["url"]]
+
+
+def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, chosen: str | None) -> Part:
+    """The chosen sheet, or else the first with links."""
+    if not (sheets := [sheet for sheet in _sheets(source) if any(map(any, sheet.rows))]):
+        return staged(workspace, ["url"], [])
+    sheet = _choose_sheet(sheets, chosen, source.name, remarks)
+    rows = _trimmed(sheet.linked(keep_text=False))
     start, has_header = find_header(rows[:SAMPLE_LINES])
     columns = names.distinct(rows[start]) if has_header else columns_for(rows[start:SAMPLE_LINES])
     check_width(columns, source.name)
-    return staged(workspace, columns, rows[start + has_header :])
-
-
-def read_parquet(source: Source, workspace: Workspace) -> Part:
-    scan = f"read_parquet({path_sql(source.path)}, hive_partitioning = false)"
-    try:
-        described = workspace.rows(f"DESCRIBE SELECT * FROM {scan}")
-        [(rows,)] = workspace.rows(f"SELECT count(*) FROM {scan}")
-    except UnreadableError:
-        raise InputError(f"{source.name} is cut short or is not Parquet. Get a whole copy.") from None
-    nested = [kind.endswith("]") or kind.startswith(("STRUCT", "MAP")) for _, kind, *_ in described]
-    cells = (f"nullif({'to_json' * each}(#{at + 1})::VARCHAR, '') AS c{at}" for at, each in enumerate(nested))
-    return Part(names.distinct([row[0] for row in described]), f"(SELECT {', '.join(cells)} FROM {scan})", rows)
+    part = staged(workspace, columns, rows[start + has_header :])
+    if not sheet.targets:
+        return part
+    with_text = staged(workspace, columns, _trimmed(sheet.linked(keep_text=True))[start + has_header :])
+    return replace(with_text, links_sql=part.sql)

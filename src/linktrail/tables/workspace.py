@@ -1,21 +1,25 @@
-"""A run's scratch folder and its DuckDB, which starts only when it is needed."""
+"""A scratch folder and a DuckDB, which start when they are needed and go when the last table that uses them does."""
 
 import glob
 import itertools
+import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from linktrail.errors import InputError, LinktrailError
 from linktrail.files import MAX_LINE
 from linktrail.tables.cells import PLAIN, literal
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+T = TypeVar("T")
 BATCH = 4096
 
 
@@ -25,6 +29,10 @@ class UnreadableError(LinktrailError):
 
 def path_sql(path: Path) -> str:
     return literal(glob.escape(str(path.resolve())))  # or g[1].csv would read g1.csv
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = False, parallel: bool = False) -> str:
@@ -42,44 +50,48 @@ def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = Fals
     )
 
 
+def _remove(folder: Path, connections: list["DuckDBPyConnection"], process: int) -> None:
+    if process == os.getpid():  # a forked process leaves them to its parent
+        for connection in reversed(connections):
+            connection.close()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class Workspace:
     def __init__(self) -> None:
         self._serial = itertools.count()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if "_db" in vars(self):
-            self._db.close()
-        if "_folder" in vars(self):
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._connections: list[DuckDBPyConnection] = []
+        self._idle: list[DuckDBPyConnection] = []
+        self._unused_tables: list[str] = []
 
     @cached_property
     def _folder(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="linktrail-"))
+        folder = Path(tempfile.mkdtemp(prefix="linktrail-"))
+        weakref.finalize(self, _remove, folder, self._connections, os.getpid())
+        return folder
 
     @cached_property
     def _db(self) -> "DuckDBPyConnection":
         import duckdb
 
         config = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "memory_limit": "1GB"}
-        db = duckdb.connect(config={**config, "temp_directory": str(self._folder / "spill")})
-        db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET streaming_buffer_size = '8MB'")
+        self._connections.append(db := duckdb.connect(config={**config, "temp_directory": str(self._folder / "spill")}))
         return db
 
-    def scratch(self) -> Path:
-        return self._folder / f"{next(self._serial)}.tmp"
-
-    def batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:
-        """A query's rows as they come. Only one query can be under way."""
-        db = self._db
+    @contextmanager
+    def _connection(self) -> Iterator["DuckDBPyConnection"]:
+        """One for each query under way, since a second would end the first."""
         import duckdb
 
+        if self._idle:
+            connection = self._idle.pop()
+        else:
+            self._connections.append(connection := self._db.cursor())
+            connection.execute(
+                "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET streaming_buffer_size = '8MB'"
+            )
         try:
-            db.execute(query)
-            while batch := db.fetchmany(BATCH):
-                yield batch
+            yield connection
         except (RuntimeError, duckdb.Error) as error:
             cause = str(error).partition("\n")[0]
             if "interrupt" in cause.lower():
@@ -87,13 +99,77 @@ class Workspace:
             if isinstance(error, duckdb.OutOfMemoryException) or "No space left" in cause:
                 raise LinktrailError(f"There is too little memory, or room in {self._folder.parent}: {cause}") from None
             raise UnreadableError(f"A table could not be read: {cause}") from None
+        finally:
+            self._idle.append(connection)
+
+    def scratch(self) -> Path:
+        return self._folder / f"{next(self._serial)}.tmp"
+
+    def scratch_file(self, owner: object) -> IO[bytes]:
+        file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        weakref.finalize(owner, file.close)
+        return file
+
+    def batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:
+        """A query's rows as they come."""
+        with self._connection() as connection:
+            connection.execute(query)
+            while batch := connection.fetchmany(BATCH):
+                yield batch
+
+    def each_row(self, query: str) -> Iterator[tuple[Any, ...]]:
+        return itertools.chain.from_iterable(self.batches(query))
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return [row for batch in self.batches(query) for row in batch]
+        return list(self.each_row(query))
 
-    def stage(self, rows: Iterable[Sequence[str]], width: int) -> str:
-        """Make rows readable in SQL. A file takes 2 µs a row, and `executemany` 300."""
+    def value(self, query: str) -> Any:
+        [(value,)] = self.rows(query)
+        return value
+
+    def converted(self, query: str, convert: Callable[["DuckDBPyRelation"], T]) -> T:
+        with self._connection() as connection:
+            return convert(connection.sql(query))
+
+    def table(self, query: str, owner: object) -> str:
+        """Keep a query's rows for as long as the owner lives, and give their name in SQL."""
+        while self._unused_tables:
+            self.rows(f"DROP TABLE {self._unused_tables.pop()}")
+        self.rows(f"CREATE TABLE {(name := f't{next(self._serial)}')} AS {query}")
+        weakref.finalize(owner, self._unused_tables.append, name)
+        return name
+
+    def copy_of(self, frame: object) -> str:
+        with self._connection() as connection:
+            connection.register("frame", frame)
+            connection.execute(f"CREATE TABLE {(name := f't{next(self._serial)}')} AS FROM frame")
+            connection.unregister("frame")
+        return name
+
+    def lookup(self, query: str, function: Callable[..., Sequence[str]], columns: Sequence[str], owner: object) -> str:
+        """A table of the cells that a function gives for each row of a query."""
         path = self.scratch()
+        scan = self.stage(itertools.starmap(function, self.each_row(query)), len(columns), path)
+        name = self.table(
+            f"SELECT {', '.join(f'c{at} AS {each}' for at, each in enumerate(columns))} FROM {scan}", owner
+        )
+        path.unlink()
+        return name
+
+    def spool(self, path: Path, lines: Iterable[bytes], width: int) -> str:
+        """Make lines of plain CSV readable in SQL."""
+        with path.open("wb") as file:
+            file.write(b",".join([b"c"] * width) + b"\n")
+            file.writelines(lines)
+        try:
+            self.rows(f"SELECT count(*) FROM {(scan := csv_sql(path, width, header=True, parallel=True))}")
+        except UnreadableError:
+            return csv_sql(path, width, header=True)
+        return scan
+
+    def stage(self, rows: Iterable[Sequence[str]], width: int, path: Path | None = None) -> str:
+        """Make rows readable in SQL. A file takes 2 µs a row, and `executemany` 300."""
+        path = path or self.scratch()
         with path.open("wb") as file:
             # Each line ends in a separator, so that none is blank. The header keeps a first U+FEFF from being a BOM.
             file.write(b"c," * width + b"c\n")

@@ -1,4 +1,4 @@
-"""Where rows go. A job always writes CSV or TSV text, and other formats are made from that at the end."""
+"""Where rows go. They are rendered as CSV or TSV, and other formats are made from a spool of that."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,11 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from linktrail.atomic import check_writable, file_or_stdout
 from linktrail.errors import InputError
-from linktrail.files import atomic_write, check_not_input, plain_suffix
+from linktrail.files import plain_suffix
 from linktrail.settings import WriteSettings
 from linktrail.tables import formats
 from linktrail.tables.cells import PLAIN, Dialect
+from linktrail.tables.relation import Relation
+from linktrail.tables.types import ColumnType
 from linktrail.tables.workspace import BATCH, Workspace
 
 _DIALECTS = {"csv": Dialect(",", guarded=True), "tsv": Dialect("\t", guarded=True)}
@@ -45,57 +48,40 @@ class Sheet:
 class Output:
     """Checked when made, so that a bad choice is refused before the work starts."""
 
-    def __init__(
-        self,
-        settings: WriteSettings,
-        workspace: Workspace,
-        inputs: Sequence[str] = (),
-        *,
-        guarded: bool = True,
-        page: bool = False,
-    ) -> None:
-        """`guarded` is off only for files that no person will open. `page` is for a job that can also write HTML."""
-        self._workspace = workspace
-        self.path = None if settings.output in (None, "-") else Path(settings.output)
+    def __init__(self, settings: WriteSettings, inputs: Sequence[str] = (), *, page: bool = False) -> None:
+        """`page` is for a job that can also write HTML."""
+        self.path = None if settings.output in (None, "-") else Path(settings.output or "")
         suffix = plain_suffix(self.path.name) if self.path else ""
         usual = "table" if not self.path and sys.stdout.isatty() else "csv"
         self.format = (settings.format or _BY_SUFFIX.get(suffix) or suffix[1:] or usual).lower()
-        if self.format not in (*_DIALECTS, *formats.CONVERTERS, *["html"] * page):
+        if self.format not in (*_DIALECTS, *formats.CONVERTERS, *(["html"] if page else [])):
             known = ", ".join((*_DIALECTS, *formats.CONVERTERS))
             raise InputError(f"There is no format {self.format!r}. Use an extension or a --format from: {known}.")
         if self.format in ("xlsx", "parquet") and not self.path and sys.stdout.isatty():
             raise InputError(f"A terminal cannot show {self.format}. Name a file with -o.")
         if self.path:
-            check_not_input(self.path, inputs)
-        self.dialect = _DIALECTS.get(self.format, PLAIN) if guarded else PLAIN
-        self.columns: Sequence[str] = ()
+            check_writable(self.path, inputs)
 
-    def check_room(self, rows: int) -> None:
+    def check_room(self, relation: Relation) -> None:
         if self.format == "xlsx":
-            formats.check_sheet(rows)
+            formats.check_sheet(relation.rows)
+
+    def write(self, relation: Relation) -> None:
+        self.check_room(relation)
+        with self.open(relation.types) as sheet:
+            for lines in relation.lines(sheet.dialect):
+                sheet.write(lines)
 
     @contextmanager
-    def stream(self) -> Iterator[IO[bytes]]:
-        if self.path:
-            with atomic_write(self.path) as file:
-                yield file
-        else:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-
-    @contextmanager
-    def open(self, columns: Sequence[str], types: Mapping[str, type] | None = None) -> Iterator[Sheet]:
-        """`types` names our own columns that are numbers or flags. All others stay text."""
-        self.columns = columns
-        with self.stream() as file:
-            if self.format in _DIALECTS:
-                sheet = Sheet(file, self.dialect, self.dialect.join(columns))
+    def open(self, columns: Mapping[str, ColumnType]) -> Iterator[Sheet]:
+        with file_or_stdout(self.path) as file:
+            if dialect := _DIALECTS.get(self.format):
+                sheet = Sheet(file, dialect, dialect.join(list(columns)))
                 yield sheet
                 sheet.write(b"")
                 return
-            spool = self._workspace.scratch()
-            with spool.open("wb") as lines:
+            workspace = Workspace()
+            with (spool := workspace.scratch()).open("wb") as lines:
                 lines.write(b",".join([b"c"] * len(columns)) + b"\n")
                 yield Sheet(lines, PLAIN, b"")
-            kinds = [(types or {}).get(column, str) for column in columns]
-            formats.CONVERTERS[self.format](formats.Spool(spool, columns, kinds, self._workspace), file)
+            formats.CONVERTERS[self.format](formats.Spool(spool, columns, workspace), file)

@@ -2,10 +2,11 @@
 
 import re
 import string
+from typing import NamedTuple
 
-from linktrail.model import Cleaned
+from linktrail.model import Cleaned, Destination
 from linktrail.urls.parse import Url, is_cut, parse_link
-from linktrail.urls.rules import Host, Item, Rules
+from linktrail.urls.rules import Host, Rules
 from linktrail.urls.unwrap import unwrap
 
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
@@ -48,13 +49,19 @@ def drop_trackers(url: Url, host: Host) -> Url:
     return _new(Url, (href, scheme, authority, name, path, kept_query, kept_fragment))
 
 
-def find_item(url: Url, host: Host) -> tuple[Item, str, str] | None:
-    """The post or video that a platform's URL shows: its kind, its id and its one spelling."""
+class PlatformItem(NamedTuple):
+    id: str
+    url: str  # its one spelling
+    is_video: bool
+
+
+def find_item(url: Url, host: Host) -> PlatformItem | None:
+    """The post or video that a platform's URL shows."""
     for platform in host.platforms:
         for item in platform.items:
             if match := re.match(item.pattern, url.target):
                 parts = [part.lower() if item.lower else part for part in match.groups("")]
-                return item, "/".join(parts), item.url.format(*parts)
+                return PlatformItem("/".join(parts), item.url.format(*parts), item.video)
     return None
 
 
@@ -90,23 +97,38 @@ def clean_url(url: Url, rules: Rules) -> tuple[Url, Host]:
     return drop_trackers(url, host), host
 
 
+def _whole_url(link: str) -> Url | None:
+    return None if "…" in link and is_cut(link) else parse_link(link)
+
+
 def clean_link(link: str, rules: Rules) -> Cleaned:
-    if not (url := parse_link(link)) or ("…" in link and is_cut(link)):
+    if not (url := _whole_url(link)):
         return Cleaned()
-    url, host = clean_url(url, rules)
+    return _in_parts(*clean_url(url, rules))
+
+
+def _in_parts(url: Url, host: Host) -> Cleaned:
     platform = platform_id = key = ""
     if host.platforms:
         platform = host.platforms[0].name
         if found := find_item(url, host):
-            platform_id, key = found[1], found[2].partition("://")[2].removeprefix("www.")
+            platform_id, key = found.id, found.url.partition("://")[2].removeprefix("www.")
     href, scheme, _, name, path, query, fragment = url
     key = key or _key(url, host)
     short = host.shortener is not None and is_short(url, host)
     return _new(Cleaned, (href, key, host.site, name, scheme, path, query, fragment, platform, platform_id, short))
 
 
-def video_url(link: str, rules: Rules) -> str:
-    """The one spelling of the video that a link shows, or "" if it shows none."""
-    url = parse_link(link)
-    found = url and find_item(url, rules.host(url.host))
-    return found[2] if found and found[0].video else ""
+def destination_at(url: Url, host: Host) -> Destination:
+    """What is counted for a URL that is no wrapper."""
+    parts = _in_parts(url := drop_trackers(url, host), host)
+    found = find_item(url, host) if parts.platform_id else None
+    video = found.url if found and found.is_video else ""
+    return _new(Destination, (parts.url_key, url.href, host.site, url.host, video, parts.platform, parts.shortened))
+
+
+def destination_of(link: str, rules: Rules) -> Destination:
+    if not (url := _whole_url(link)):
+        return Destination()
+    url = unwrap(url, rules)
+    return destination_at(url, rules.host(url.host))

@@ -29,12 +29,7 @@ _ESCAPE = re.compile(_REFERENCE.pattern + r"|\\(?P<mark>[!-/:-@\[-`{-~])|\\[nrt]
 
 
 def find_links(text: str, *, base: str | None = None) -> list[str]:
-    """The different links in a text, in order and as written, with HTML and Markdown escapes undone.
-
-    A link that was cut short keeps its `…`. Relative links in markup count only if `base` is given.
-    """
-    if not isinstance(text, str):
-        return []  # a data frame has NaN where a cell is empty
+    """The different links in a text, in order."""
     links = list(_in_markup(text, base)) if "<" in text or "](" in text else _in_prose(text)
     return links if len(links) < 2 else list(dict.fromkeys(links))
 

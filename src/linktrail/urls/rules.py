@@ -4,17 +4,18 @@ A host pattern is `example.org` (with or without `www.`), `*.example.org` (it an
 either with `.*` in place of the public suffix (`google.*`). `*` alone is every host.
 """
 
+import os
 import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from linktrail.errors import InputError
-from linktrail.settings import StrPath
+from linktrail.options import StrPath
 from linktrail.urls.sites import site_of
 
 DATA = Path(__file__).parent / "data"
@@ -202,10 +203,19 @@ def _patterns(host: str, site: str) -> Iterator[str]:
     yield "*"
 
 
-@cache
-def _built_in() -> Rules:
-    return Rules()
+@lru_cache(maxsize=8)
+def _loaded(files: tuple[str, ...], _versions: tuple[object, ...]) -> Rules:
+    return Rules(files)
+
+
+def _version(path: StrPath) -> object:
+    try:
+        status = os.stat(path)  # noqa: PTH116  # a Path would triple the cost
+    except OSError:
+        return None  # reading it will say why
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def load_rules(files: Sequence[StrPath] = ()) -> Rules:
-    return Rules(files) if files else _built_in()
+    """The rules, which are read again only if a file has changed."""
+    return _loaded(tuple(map(str, files)), tuple(map(_version, files))) if files else _loaded((), ())

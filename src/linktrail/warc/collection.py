@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from linktrail.files import make_folder
-from linktrail.settings import StrPath
+from linktrail.atomic import make_folder
+from linktrail.options import StrPath
 from linktrail.warc.index import capture_of, index_path, write_indexes
 from linktrail.warc.records import scan
 
@@ -48,11 +48,13 @@ def seal(file: IO[bytes], path: Path, keep: bool) -> None:
     if sys.platform == "win32":
         file.close()  # there an open file cannot be renamed
     with file, suppress(FileNotFoundError):
-        for tries_left in reversed(range(20)):
-            with suppress(*[PermissionError] * bool(tries_left)):  # on Windows, a virus scanner may be looking at it
-                path.rename(path.with_suffix("")) if keep else path.unlink()
+        finish = partial(path.rename, path.with_suffix("")) if keep else path.unlink
+        for _ in range(20):
+            with suppress(PermissionError):  # on Windows, a virus scanner may be looking at it
+                finish()
                 return
             time.sleep(0.1)
+        finish()
 
 
 class WarcCollection:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from linktrail.files import atomic_write
+from linktrail.atomic import atomic_write
 from linktrail.warc.records import CHALLENGE, COOKIE_HOSTS, ONWARD
 
 REVISIT = "warc/revisit"
@@ -103,18 +103,17 @@ def index_path(warc: Path, suffix: str = ".cdxj") -> Path:
 
 
 def _wget_line(capture: Capture) -> bytes:
-    timestamp, url, mime, status, digest, filename, offset, _, redirect_target, *_ = capture
     cells = (
-        url,
-        timestamp,
-        url,
-        mime,
-        status,
-        digest.removeprefix("sha1:"),
-        redirect_target,
+        capture.url,
+        capture.timestamp,
+        capture.url,
+        capture.mime,
+        capture.status,
+        capture.digest.removeprefix("sha1:"),
+        capture.redirect_target,
         "",
-        offset,
-        filename,
+        capture.offset,
+        capture.filename,
         capture.record_id,
     )
     return (" ".join(re.sub(r"\s", "%20", str(cell)) or "-" for cell in cells) + "\n").encode()

@@ -14,14 +14,14 @@ from typing import IO
 
 from isal import isal_zlib
 
-from linktrail.settings import is_secret
+from linktrail.credentials import is_secret
+from linktrail.text import CONTROL
 
 CHUNK = 1 << 20
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 # Fields of our own, which let an index be made again from the file alone.
 ONWARD, COOKIE_HOSTS, CHALLENGE = "Linktrail-Onward", "Linktrail-Cookie-Hosts", "Linktrail-Challenge"
 Fields = dict[str, str]
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _HEADER_LINE = re.compile(rb"[!-9;-~]++[ \t]*+:")
 
 
@@ -68,7 +68,7 @@ def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None
     """A record, compressed, in pieces."""
     length = len(head) + (body.seek(0, io.SEEK_END) if body else 0)
     every = {**fields, "WARC-Block-Digest": digest(head, body), "Content-Length": str(length)}
-    lines = "".join(f"{name}: {_CONTROL.sub(' ', value)}\r\n" for name, value in every.items() if value)
+    lines = "".join(f"{name}: {CONTROL.sub(' ', value)}\r\n" for name, value in every.items() if value)
     packer = isal_zlib.compressobj(2, wbits=31)
     yield packer.compress(f"WARC/1.1\r\n{lines}\r\n".encode(errors="replace") + head)
     yield from map(packer.compress, _chunks(body))

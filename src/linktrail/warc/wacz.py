@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from linktrail.files import atomic_path
-from linktrail.model import timestamp
-from linktrail.settings import VERSION
+from linktrail.atomic import atomic_path
+from linktrail.timestamps import format_timestamp
+from linktrail.version import VERSION
 from linktrail.warc.collection import WarcCollection
 from linktrail.warc.index import index_path, read_index
 from linktrail.warc.records import CHUNK
@@ -85,7 +85,7 @@ def pack(collection: WarcCollection, titles: Mapping[str, str]) -> Path | None:
         resources.append(_add(package, "indexes/index.cdxj", lines, indexed))
         resources.append(_add(package, "pages/pages.jsonl", _pages(indexes, titles), indexed))
         about = {"profile": "data-package", "wacz_version": "1.1.1", "title": collection.name, "resources": resources}
-        about |= {"created": timestamp(time.time()), "software": f"linktrail {VERSION}"}
+        about |= {"created": format_timestamp(time.time()), "software": f"linktrail {VERSION}"}
         entry = _add(package, "datapackage.json", [json.dumps(about, indent=1).encode()])
         _add(package, "datapackage-digest.json", [json.dumps({"path": entry["path"], "hash": entry["hash"]}).encode()])
     return target

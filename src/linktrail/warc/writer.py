@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from linktrail.model import timestamp
+from linktrail.timestamps import format_timestamp
 from linktrail.warc import records
 from linktrail.warc.collection import OPEN, WarcCollection, seal, try_lock
 from linktrail.warc.index import Capture, capture_of, write_indexes
@@ -95,9 +95,11 @@ class WarcWriter:
 
     def write(self, exchange: Exchange, earlier: Iterable[Capture]) -> Capture:
         """Write a request and its response, as a revisit if one of the `earlier` captures has the same payload."""
-        date, size = timestamp(exchange.at), exchange.body.seek(0, io.SEEK_END)
+        date, size = format_timestamp(exchange.at), exchange.body.seek(0, io.SEEK_END)
         file, payload = self._file(date), records.digest(b"", exchange.body)
-        alike = (each for each in earlier if each[3:5] == (exchange.status, payload) and not each.truncated)
+        alike = (
+            each for each in earlier if (each.status, each.digest) == (exchange.status, payload) and not each.truncated
+        )
         original = None if exchange.cut or exchange.redirect_target else next(alike, None)
         common = {
             "WARC-Target-URI": exchange.url,
@@ -121,12 +123,6 @@ class WarcWriter:
         if file.size >= self._max_size:
             self.close()
         return capture._replace(size=size)
-
-    def discard(self) -> None:
-        """Drop the file that is being written."""
-        if self._open:
-            self._open.captures.clear()
-        self.close()
 
     def close(self) -> None:
         file, self._open = self._open, None

@@ -3,23 +3,29 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from linktrail.files import BLOCK, Source
-from linktrail.parallel import cores, in_order
+from linktrail.parallel import in_order
 from linktrail.tables.exports.platforms import Post, Reader, Record, content_library, objects, reader_for, tweet_links
-from linktrail.tables.records import NOT_JSON, decoded, is_in_lines, opened, read_records
+from linktrail.tables.frames import Frame
+from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, read_records
+from linktrail.tables.records import opened
 from linktrail.tables.relation import Part, Relation, Remarks, staged
+from linktrail.tables.types import TIMES, ColumnType, typed
 from linktrail.tables.workspace import Workspace
 from linktrail.urls.find import find_links, unescape_references
 
 # A column that is read and never written: the post's links, each after this mark, to be taken as they are.
 MARK = "\x1f"
 LINKS = "\x1flinks\x1f."
-_COLUMNS = (LINKS, *Post._fields[1:])
+_COLUMNS = (LINKS, "id", "user", "created_at", "is_repost", "text")
+# Its `url` would be the post's own address, or only some of its links.
+_NOT_LINKS = "is a platform's export. Run `linktrail extract` on it first, or name a column with -c."
 Lines = list[tuple[int, str]]
 _WORTH_WORKERS = 12  # megabytes
 _LOOKED_AT = 200
@@ -34,6 +40,14 @@ def links_cell(links: Iterable[str]) -> str:
 def _row(post: Post) -> tuple[str, ...]:
     links, identity, user, created_at, repost, text = post
     return links_cell(links), identity, user, created_at, "true" if repost else "false", text
+
+
+def _posts(workspace: Workspace, rows: Iterable[tuple[str, ...]]) -> Part:
+    return replace(staged(workspace, _COLUMNS, rows), not_links=_NOT_LINKS)
+
+
+def _recognised(records: Iterable[Any]) -> Reader | None:
+    return next(filter(None, map(reader_for, islice(opened(records, keep=reader_for), _LOOKED_AT))), None)
 
 
 @dataclass
@@ -69,22 +83,21 @@ def _tasks(source: Source) -> Iterator[Lines]:
     yield task
 
 
-def json_export(source: Source, workspace: Workspace, remarks: Remarks) -> Part | None:
+def json_export(source: Source, workspace: Workspace, remarks: Remarks, workers: int) -> Part | None:
     """The posts, if this JSON is a platform's."""
-    start = islice(opened(read_records(source, Remarks()), keep=reader_for), _LOOKED_AT)
-    if not (reader := next(filter(None, map(reader_for, start)), None)):
+    if not (reader := _recognised(read_records(source, Remarks()))):
         return None
     missed = _Missed()
 
     def from_lines() -> Iterator[tuple[str, ...]]:
         make = partial(_line_reader, reader)
-        for rows, more in in_order(make, _tasks(source), cores(), _WORTH_WORKERS):
+        for rows, more in in_order(make, _tasks(source), workers, _WORTH_WORKERS):
             missed.unread += more.unread
             missed.others += more.others
             yield from rows
 
     rows = from_lines() if is_in_lines(source) else _rows(reader, read_records(source, remarks), missed)
-    part = staged(workspace, _COLUMNS, rows)
+    part = _posts(workspace, rows)
     remarks.skipped(source.name, missed.unread, NOT_JSON)
     if missed.others:
         remarks.notes.append(f"{source.name}: passed over {missed.others:,} of its records, which are not posts.")
@@ -130,8 +143,27 @@ def table_export(part: Part, workspace: Workspace) -> Part:
     reader = next((reader for needed, reader in _BY_COLUMNS if needed <= set(columns)), None)
     if not reader:
         return part
-    table = Relation(workspace, "", [part], Remarks())
-    rows = (row for batch in table.batches([f"coalesce({cell}, '')" for cell in table.cells]) for row in batch)
-    return staged(
-        workspace, _COLUMNS, (_row(post) for row in rows for post in reader(dict(zip(columns, row, strict=True))))
-    )
+    records = (dict(zip(columns, row, strict=True)) for row in Relation(workspace, "", [part]).texts())
+    return replace(_posts(workspace, (_row(post) for each in records for post in reader(each))), source=part.source)
+
+
+def frame_export(frame: Frame, workspace: Workspace) -> Part:
+    """The posts, if a frame was made from a platform's JSON or CSV. Otherwise its own rows."""
+    relation = Relation(workspace, "", [frame.part])
+    types = [ColumnType.TEXT if kind in TIMES else kind for kind in relation.types.values()]
+
+    def filled(record: Record) -> Record:
+        """A frame gives each record the keys of all."""
+        return {key: value for key, value in record.items() if value not in (None, "")}
+
+    def records() -> Iterator[Record]:
+        for row in typed(relation.texts(), types):
+            record = filled(dict(zip(relation.columns, row, strict=True)))
+            for column in record.keys() & frame.nested:
+                with suppress(ValueError):  # plain text among nested values
+                    record[column] = json.loads(record[column], object_hook=filled)
+            yield record
+
+    if frame.nested and (reader := _recognised(records())):
+        return replace(_posts(workspace, _rows(reader, records(), _Missed())), source=frame.part.source)
+    return table_export(frame.part, workspace)

@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 
 from linktrail.errors import InputError
-from linktrail.model import Cleaned
-from linktrail.settings import ReadSettings, StrPath
+from linktrail.options import StrPath
+from linktrail.settings import SourceSettings
 from linktrail.tables import names
 from linktrail.tables.layout import is_link
 from linktrail.tables.workspace import Workspace
@@ -15,8 +15,8 @@ from linktrail.urls.rules import Rules
 _LABELS = (frozenset({"outlet"}), frozenset({"name", "label", "title", "media", "source"}))
 
 
-def _split(parts: Cleaned) -> tuple[str, str]:
-    host, slash, rest = parts.url_key.replace("?", "/?", 1).partition("/")
+def _split(url_key: str) -> tuple[str, str]:
+    host, slash, rest = url_key.replace("?", "/?", 1).partition("/")
     return host, (slash + rest).replace("/?", "?").casefold()
 
 
@@ -28,12 +28,10 @@ class Outlets:
         self._by_host: defaultdict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         if not path:
             return
-        from linktrail.tables.reading import open_table  # which a worker that only labels can do without
+        from linktrail.tables.reading import Input, as_links  # which a worker that only labels can do without
 
-        table = open_table([os.fspath(path)], ReadSettings(), workspace, links=True)
-        rows = [
-            row for batch in table.batches([f"trim(coalesce({cell}, ''))" for cell in table.cells]) for row in batch
-        ]
+        table = as_links(Input([os.fspath(path)], workspace).open(SourceSettings(copy=False)))
+        rows = list(table.texts([f"trim({cell})" for cell in table.cells]))
         at = max(
             range(len(table.cells)), key=lambda column: sum(is_link(row[column].removeprefix("*.")) for row in rows)
         )
@@ -45,21 +43,21 @@ class Outlets:
             for entry in row[at].replace("|", " ").split():
                 if not (parts := clean_link(entry.removeprefix("*."), rules)).clean_url:
                     raise InputError(f"{table.name} lists {entry!r}, which is neither a site nor the start of a URL.")
-                host, start = _split(parts)
+                host, start = _split(parts.url_key)
                 if self._by_host[host].setdefault(start, labels) != labels and label != at:
                     raise InputError(f"{table.name} lists {entry} twice, with different labels. Keep one.")
 
-    def labels(self, parts: Cleaned) -> tuple[str, ...]:
+    def labels(self, url_key: str, path: str) -> tuple[str, ...]:
         """The labels of the closest entry: the longest host, and then the longest run of whole path segments."""
-        host, rest = _split(parts) if self._by_host and parts.clean_url else ("", "")
+        host, rest = _split(url_key)
         # A post's key has lost the account's name, which its own path still has.
-        paths = (rest, parts.path.casefold())
+        paths = (rest, path.casefold())
         while host:
             starts = self._by_host.get(host, {})
             if fitting := [
                 each
                 for each in starts
-                if any(f"{path}/".startswith((f"{each}/", f"{each}?", f"{each}&")) for path in paths)
+                if any(f"{own}/".startswith((f"{each}/", f"{each}?", f"{each}&")) for own in paths)
             ]:
                 return starts[max(fitting, key=len)]
             host = host.partition(".")[2]

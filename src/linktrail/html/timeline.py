@@ -1,40 +1,10 @@
-"""What the pages show."""
+"""Daily counts as the bars of a chart."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta
+from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import NamedTuple
 
 _MOST_BARS = 180
-
-
-class Spelling(NamedTuple):
-    """One of the links that were merged into a URL."""
-
-    link: str
-    shares: int
-    chain: str
-
-
-class Ranked(NamedTuple):
-    name: str
-    shares: int
-    users: int = 0
-    title: str = ""
-    dead: bool = False
-    first_shared: datetime | None = None
-    spellings: Sequence[Spelling] = ()
-    all_spellings: int = 0
-
-
-class Bookmark(NamedTuple):
-    url: str
-    title: str
-    site: str
-    moment: datetime | None
-    user: str
-    text: str
-    dead: bool
-    unresolved: bool
 
 
 class Timeline(NamedTuple):

@@ -1,0 +1,1 @@
+"""Every count that `top`, `report` and `bookmarks` make."""

@@ -1,0 +1,35 @@
+"""The columns of a resolved table, as SQL. It may be a file from any release."""
+
+from linktrail.model import Outcome, State
+from linktrail.redirects.state import state_of
+from linktrail.tables import names
+from linktrail.tables.cells import literal
+from linktrail.tables.relation import Relation
+
+
+def is_resolved(table: Relation) -> bool:
+    return bool(table.find("longurl") and table.find("outcome"))
+
+
+def result_sql(table: Relation, name: str) -> str:
+    return table.find(name) or "NULL::VARCHAR"
+
+
+def shared_link_sql(table: Relation) -> str:
+    ours = [table.require("longurl"), table.find("clean_url")]
+    links = [cell for cell in table.all_usual(names.LINK) if cell not in ours]
+    return table.link or f"coalesce({', '.join([*links, table.require('longurl')])})"
+
+
+def state_sql(table: Relation) -> str:
+    """Each row's state. One that has none is given that of its outcome and status."""
+    outcome, state = f"lower({table.require('outcome')})", f"lower({result_sql(table, 'state')})"
+    status = f"coalesce(try_cast({result_sql(table, 'status')} AS DOUBLE), 0)"
+    states = tuple(map(str, State))
+    lacking = f"SELECT DISTINCT {outcome}, {status} FROM {table.sql} WHERE coalesce({state}, '') NOT IN {states}"
+    cases = (
+        f"WHEN {outcome} = {literal(name)} AND {status} = {code} THEN '{state_of(Outcome(name), int(code))}'"
+        for name, code in table.workspace.rows(lacking)
+        if name in list(Outcome) and 0 <= code < 1000
+    )
+    return f"CASE WHEN {state} IN {states} THEN {state} {' '.join(cases)} ELSE '{State.UNCLEAR}' END"

@@ -1,0 +1,152 @@
+"""A table's rows as shares. Python thinks once about each different link, and SQL joins that to the rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from linktrail.analysis.outlets import Outlets
+from linktrail.errors import InputError
+from linktrail.model import Destination, SkipReason
+from linktrail.settings import ShareSettings
+from linktrail.tables.choose import destination_sql
+from linktrail.tables.dates import date_column, outside_sql, timestamp_sql
+from linktrail.tables.link_results import WithResults
+from linktrail.tables.posts import author_sql, repost_sql
+from linktrail.tables.relation import Relation
+from linktrail.urls.clean import destination_of
+from linktrail.urls.parse import parse
+from linktrail.urls.rules import load_rules
+from linktrail.urls.sites import SiteFilter
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a count needs to know of each row. A row that lacks it is left out."""
+
+    destination: bool = True
+    canonical: bool = False
+    date: bool = False
+    date_if_known: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)  # more columns, by name, as SQL on the table's cells
+
+
+def reasons_sql(*reasons: SkipReason) -> str:
+    return f"({', '.join(f'{reason.name!r}' for reason in reasons)})"
+
+
+class Shares:
+    """`sql` has a row for each of the table's: `author`, `posted`, the fields of its `Destination`, its labels
+    (`label0`, …), the columns that were asked for, and `skip_reason`, which is the name of a `SkipReason` or NULL.
+    """
+
+    def __init__(
+        self, table: Relation, column: str | None, settings: ShareSettings, outlets: Outlets, needs: Needs
+    ) -> None:
+        self.table, self.workspace, self.outlets, self._settings = table, table.workspace, outlets, settings
+        self.rules, self._sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
+        self.why_undated = ""
+        self._needs = needs
+        self._dated = needs.date or bool(settings.since or settings.until)
+        # Results that are still typed know their destinations.
+        self._results = table if isinstance(table, WithResults) and table.rules is self.rules and not column else None
+        self._rows = self._narrow_rows(column)
+        self.sql = f"""(
+            SELECT *, {self._skip_reason()} AS skip_reason
+            FROM (SELECT *, {self._posted()} AS posted FROM {self._rows}) {self._joins()})"""
+
+    def _narrow_rows(self, column: str | None) -> str:
+        table, needs = self.table, self._needs
+        link = "''"
+        if needs.destination or self._sites.active:
+            link = "shared_link" if self._results else destination_sql(table, column)
+        if needs.canonical and not table.find("canonical"):
+            raise InputError(f"{table.name} has no column 'canonical'. Run `linktrail resolve` on it first.")
+        columns = {
+            "link": link,
+            "named": table.require("canonical") if needs.canonical else "NULL",
+            "author": f"{author_sql(table)}::VARCHAR",
+            "repost": repost_sql(table) if self._settings.no_reposts else "false",
+            "post_id": (needs.destination and table.find("id")) or "NULL",
+            "written": self._date_column(),
+            **needs.columns,
+        }
+        select = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        return self.workspace.table(f"SELECT {select} FROM {table.sql}", self)
+
+    def _date_column(self) -> str:
+        try:
+            if self._dated or self._needs.date_if_known:
+                return date_column(self.table, self._settings)
+        except InputError as error:
+            self._go_undated(error)
+        return "NULL::VARCHAR"
+
+    def _posted(self) -> str:
+        try:
+            if self._dated or self._needs.date_if_known:
+                return timestamp_sql(self.table, self._rows, "written", self._settings, self)
+        except InputError as error:
+            self._go_undated(error)
+        return "NULL::TIMESTAMP"
+
+    def _go_undated(self, error: InputError) -> None:
+        if self._dated or self._settings.date_column:
+            raise error
+        self.why_undated = error.in_flags
+
+    def _destinations(self) -> str:
+        def cells(link: str) -> tuple[str, ...]:
+            return (link, *destination_of(link, self.rules).cells())
+
+        if self._results:
+            return self.workspace.table(f"FROM {self._results.destinations_sql}", self)
+        return self.workspace.lookup(
+            f"SELECT DISTINCT link FROM {self._rows}", cells, ["link", *Destination._fields], self
+        )
+
+    def _joins(self) -> str:
+        workspace, destinations = self.workspace, self._destinations()
+        joins = f"JOIN (SELECT * REPLACE (coalesce(link, '') AS link) FROM {destinations}) USING (link)"
+        if self._sites.active:
+            hosts = f"SELECT DISTINCT host FROM {destinations}"
+            joins += f" LEFT JOIN {workspace.lookup(hosts, self._taken, ['site_host', 'taken'], self)}"
+            joins += " ON host IS NOT DISTINCT FROM site_host"
+        if labels := self.labels:
+            pages = f"SELECT DISTINCT url, url_key FROM {destinations} WHERE url IS NOT NULL"
+            joins += f" LEFT JOIN {workspace.lookup(pages, self._labelled, ['url', *labels], self)} USING (url)"
+        if self._needs.canonical:
+            named = f"SELECT DISTINCT named FROM {self._rows} WHERE named IS NOT NULL"
+            joins += f" LEFT JOIN {workspace.lookup(named, self._page, ['named', 'named_key', 'named_url'], self)}"
+            joins += " USING (named)"
+        return joins
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"label{at}" for at in range(len(self.outlets.columns))]
+
+    def _taken(self, host: str | None) -> tuple[str, str]:
+        return host or "", "yes" if self._sites.takes(host or "") else ""
+
+    def _labelled(self, url: str, url_key: str) -> tuple[str, ...]:
+        return (url, *self.outlets.labels(url_key, parsed.path if (parsed := parse(url)) else ""))
+
+    def _page(self, named: str) -> tuple[str, str, str]:
+        page = destination_of(named, self.rules)
+        return named, page.url_key, page.url
+
+    def _skip_reason(self) -> str:
+        of_links = self._needs.destination
+        tests = {
+            SkipReason.REPOST: "repost",
+            # A tweet's t.co link may lead to its own photo, which only resolving shows.
+            SkipReason.SELF_LINK: of_links and "url_key = 'x.com/i/status/' || post_id",
+            SkipReason.UNDATED: self._dated and "posted IS NULL",
+            SkipReason.OUT_OF_PERIOD: outside_sql("posted", self._settings),
+            SkipReason.AT_SHORTENER: of_links and "shortened IS NOT NULL",
+            SkipReason.NO_URL: of_links and "url IS NULL",
+            SkipReason.OTHER_SITE: self._sites.active and "taken IS NULL",
+        }
+        return f"CASE {' '.join(f'WHEN {test} THEN {reason.name!r}' for reason, test in tests.items() if test)} END"
+
+    def keep(self) -> None:
+        """Work the rows out once, for many counts."""
+        self.sql = self.workspace.table(f"SELECT * EXCLUDE (link, named, written, post_id, host) FROM {self.sql}", self)

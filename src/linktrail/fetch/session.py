@@ -1,0 +1,57 @@
+"""The one place that puts the engine, its policy, its limits and the hop loop together."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Self
+
+from linktrail.fetch.handler import ResponseHandler
+from linktrail.fetch.local import LocalFetcher
+from linktrail.fetch.loop import Fetcher, HopLoop, HopStore
+from linktrail.model import Progress, Watcher
+from linktrail.net.client import Reading
+from linktrail.net.engine import Engine
+from linktrail.net.policy import RequestPolicy, with_header_site
+from linktrail.net.rate_limiter import ARCHIVED_SITE, SITE
+from linktrail.net.whole import whole_reading
+from linktrail.redirects.chain import RedirectPolicy
+from linktrail.settings import FetchSettings, NetSettings
+from linktrail.system import THIS_MACHINE
+from linktrail.urls.rules import load_rules
+
+
+class Session:
+    """One run over some links. Its engine starts when it is first needed."""
+
+    def __init__(self, settings: NetSettings, links: Collection[str], spool: Path | None = None) -> None:
+        """With `FetchSettings`, whole bodies are read and sites are asked more gently. With `spool`, verbatim."""
+        self.settings = with_header_site(settings, links)
+        self.rules = load_rules(settings.rules)
+        self.progress = Progress(len(links))
+        if isinstance(settings, FetchSettings):
+            self._reading = whole_reading(settings, spool)
+            self.request_policy = RequestPolicy(self.settings, ARCHIVED_SITE, settings.wait)
+        else:
+            self._reading = Reading(settings.timeout)
+            self.request_policy = RequestPolicy(self.settings, SITE)
+        self.redirect_policy = RedirectPolicy(self.rules, settings.max_redirects, self.request_policy.sends_secrets)
+        self._engine: Engine | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._engine:
+            self._engine.close()
+
+    @property
+    def engine(self) -> Engine:
+        if not self._engine:
+            system = self.settings.system or THIS_MACHINE
+            self._engine = Engine(self.settings, self.rules, self.request_policy, self._reading, system)
+        return self._engine
+
+    def local_fetcher(self, handler: ResponseHandler) -> LocalFetcher:
+        return LocalFetcher(self.engine, handler)
+
+    def loop(self, fetcher: Fetcher | None, store: HopStore, watcher: Watcher | None) -> HopLoop[Any]:
+        return HopLoop(fetcher, store, self.progress, watcher)

@@ -1,0 +1,12 @@
+"""The response handler of `resolve`, which has the start of each page in memory."""
+
+import io
+
+from linktrail.fetch.handler import read_response
+from linktrail.model import HopResult
+from linktrail.net.messages import Response
+from linktrail.redirects.chain import HopRequest
+
+
+def handle_response(request: HopRequest, response: Response) -> HopResult:
+    return read_response(request, response, response.body.getvalue() if isinstance(response.body, io.BytesIO) else b"")
