@@ -1,12 +1,15 @@
 import json
+import random
 import re
 
 import ada_url
+import polars
 import pytest
 from conftest import outside
 from hypothesis import given
 from hypothesis import strategies as st
 
+import linktrail
 from linktrail import InputError, clean, find_links
 from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS
 from linktrail.urls.parse import parse
@@ -74,6 +77,18 @@ def test_the_stretch_that_a_table_picks_has_all_the_links(text):
     stretch = re.search(LINK_STRETCH, text, re.ASCII)
     picked = text if any(sign in text for sign in MARKUP_SIGNS) else stretch[0] if stretch else ""
     assert find_links(picked) == find_links(text)
+
+
+WORDS = ["https://t.co/a", "http://b.example.org/B1", "https://t.co/", "x.org", "a", "é", "&amp;", "<b>", "\\n"]
+GAPS = [" ", " ", " ", "", ". ", ") ", "!! ", "\n", "\xa0", "  ", "]("]
+
+
+def test_sql_finds_the_links_that_python_does():
+    choose = random.Random(1).choice
+    texts = ["".join(choose(WORDS) + choose(GAPS) for _ in range(n % 5)) for n in range(20_000)]
+    rows = linktrail.read(polars.DataFrame({"text": texts})).extract()
+    assert [(row["url"], row["text"]) for row in rows] == [(link, text) for text in texts for link in find_links(text)]
+    assert rows.summary.counts.get("with links", 0) == sum(bool(find_links(text)) for text in texts)
 
 
 @given(URLS)

@@ -29,9 +29,9 @@ class _Cleaner:
     def __call__(self, link: str) -> Added:
         parts = clean_link(link, self._rules)
         if self._sites.active and not self._sites.takes(parts.host):
-            return Added([], SkipReason.OTHER_SITE)
+            return [], SkipReason.OTHER_SITE
         labels = self._outlets.labels(parts.url_key, parts.path) if self._outlets.columns else ()
-        return Added([parts.cells() + labels], _CLEANED if parts.clean_url else SkipReason.NO_URL)
+        return [parts.cells() + labels], _CLEANED if parts.clean_url else SkipReason.NO_URL
 
 
 def clean_links(links: Relation, settings: CleanSettings, workers: int) -> Step:

@@ -30,6 +30,8 @@ class Dialect(NamedTuple):
         return text
 
     def join(self, cells: Sequence[str]) -> bytes:
+        if len(cells) == 1:
+            return self.cell(cells[0]).encode(errors="replace")
         separator = self.separator
         line = separator.join(cells)
         # Plain searches of the whole line are far quicker than a look at each cell, which few lines need.

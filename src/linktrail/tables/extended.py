@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import repeat
 from typing import NamedTuple
 
 from linktrail.parallel import in_order
 from linktrail.tables import names
-from linktrail.tables.cells import PLAIN, Dialect
+from linktrail.tables.cells import PLAIN, Dialect, literal
 from linktrail.tables.relation import Part, Relation
 from linktrail.tables.types import ColumnType
 
@@ -23,9 +24,8 @@ _REMEMBERED_LENGTH = 300
 _WORTH_WORKERS = 16  # batches
 
 
-class Added(NamedTuple):
-    rows: Sequence[Sequence[str]]  # the new cells; the row stands once for each of these
-    label: Hashable  # what the row is counted under
+# The new cells, for each of which the row stands once, and what the row is counted under.
+Added = tuple[Sequence[Sequence[str]], Hashable]
 
 
 @dataclass
@@ -36,37 +36,55 @@ class Extension:
     after: Mapping[str, ColumnType] = field(default_factory=dict)
     without: Sequence[str] = ()  # the base's columns that are dropped
     skips_empty_keys: bool = False
+    # SQL on `key` for one or two values of the only new column, with a space between; or NULL, to leave it to Python.
+    # The column comes first, its values need no quotes, empty keys are skipped, and such rows are counted under True.
+    shortcut: str = ""
     workers: int = 1
 
 
-class _Lines(NamedTuple):
-    text: bytes
-    tally: tuple[Hashable, int]
+class _Tally(NamedTuple):
+    label: Hashable
+    rows: int
 
 
-class _Renderer:
-    def __init__(self, make: Callable[[], Callable[[str], Added]], before: int, dialect: Dialect) -> None:
+class _Renderer(dict[str | None, tuple[bytes, int]]):
+    """For each key, its lines with a mark for the row's own cells, and the number of its tally."""
+
+    def __init__(
+        self, make: Callable[[], Callable[[str], Added]], before: int, dialect: Dialect, shortcut: bool
+    ) -> None:
         self._add, self._before, self._dialect = make(), before, dialect
-        self._known: dict[str, _Lines] = {}
+        self._separator = dialect.separator.encode()
+        self._numbers: dict[tuple[Hashable, int], int] = {}
+        # After the shortcut, a row's cells are its whole lines already. The key only says whether one or two.
+        self._decided = (
+            {"": (_OWN_CELLS, self._number(True, 1)), None: (_OWN_CELLS, self._number(True, 2))} if shortcut else {}
+        )
+        self.update(self._decided)
 
-    def _lines(self, key: str) -> _Lines:
+    def _number(self, label: Hashable, rows: int) -> int:
+        return self._numbers.setdefault((label, rows), len(self._numbers))
+
+    def __missing__(self, key: str) -> tuple[bytes, int]:
         rows, label = self._add(key)
-        join, before, separator = self._dialect.join, self._before, self._dialect.separator.encode()
-        text = b""
+        join, before, text = self._dialect.join, self._before, b""
         for cells in rows:
-            text += join(cells[:before]) + separator + _OWN_CELLS if before else _OWN_CELLS
-            text += separator + join(cells[before:]) + b"\n" if len(cells) > before else b"\n"
-        lines = tuple.__new__(_Lines, (text, (label, len(rows))))
+            text += join(cells[:before]) + self._separator + _OWN_CELLS if before else _OWN_CELLS
+            text += self._separator + join(cells[before:]) + b"\n" if len(cells) > before else b"\n"
+        found = text, self._number(label, len(rows))
         if len(key) < _REMEMBERED_LENGTH:
-            self._known[key] = lines
-        return lines
+            self[key] = found
+        return found
 
-    def __call__(self, batch: list[tuple[str, bytes]]) -> tuple[bytes, Counter[tuple[Hashable, int]]]:
-        if len(known := self._known) > _REMEMBERED:
-            known.clear()
-        found = [known.get(key) or self._lines(key) for key, _ in batch]
-        lines = [each.text.replace(_OWN_CELLS, cells) for each, (_, cells) in zip(found, batch, strict=True)]
-        return b"".join(lines), Counter([each.tally for each in found])
+    def __call__(self, batch: list[tuple[str | None, bytes]]) -> tuple[bytes, dict[_Tally, int]]:
+        if len(self) > _REMEMBERED:
+            self.clear()
+            self.update(self._decided)
+        keys, cells = zip(*batch, strict=True)
+        texts, numbers = zip(*map(self.__getitem__, keys), strict=True)
+        counts = Counter(numbers)
+        tallies = {_Tally(*tally): counts[number] for tally, number in self._numbers.items()}
+        return b"".join(map(bytes.replace, texts, repeat(_OWN_CELLS), cells)), tallies
 
 
 class Extended(Relation):
@@ -79,16 +97,26 @@ class Extended(Relation):
         places = self.cells[len(extension.before) :]
         self.base_cells = dict(zip(places, map(base.require, kept), strict=False))  # by the cell that each has here
         self.link = self._cell_for(base.link)
-        self._tally: Counter[tuple[Hashable, int]] | None = None
+        self._tally: Counter[_Tally] | None = None
 
     def _cell_for(self, base_cell: str | None) -> str | None:
         return next((cell for cell, its in self.base_cells.items() if its == base_cell), None)
 
+    def _query(self, scan: str, dialect: Dialect) -> str:
+        extension, cells = self._extension, dialect.sql(list(self.base_cells.values()))
+        keyed = f"""SELECT coalesce({extension.key}, '') AS key, {cells} AS cells FROM {scan}
+            WHERE {"key != ''" if extension.skips_empty_keys else "true"}"""
+        if not extension.shortcut:
+            return keyed
+        rest = f"concat({literal(dialect.separator)}, decode(cells), chr(10))"
+        return f"""SELECT CASE WHEN found IS NULL THEN key WHEN NOT contains(found, ' ') THEN '' END,
+                CASE WHEN found IS NULL THEN cells ELSE encode(replace(found || ' ', ' ', {rest})) END
+            FROM (SELECT *, {extension.shortcut} AS found FROM ({keyed}))"""
+
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
-        extension, tally = self._extension, Counter[tuple[Hashable, int]]()
-        select = [f"coalesce({extension.key}, '') AS key", dialect.sql(list(self.base_cells.values()))]
-        batches = self._base.batches(select, "key != ''" if extension.skips_empty_keys else "true")
-        make = partial(_Renderer, extension.make, len(extension.before), dialect)
+        extension, tally = self._extension, Counter[_Tally]()
+        batches = (batch for scan in self._base.scans for batch in self.workspace.batches(self._query(scan, dialect)))
+        make = partial(_Renderer, extension.make, len(extension.before), dialect, bool(extension.shortcut))
         for lines, more in in_order(make, batches, extension.workers, _WORTH_WORKERS):
             tally.update(more)
             yield lines
@@ -102,7 +130,7 @@ class Extended(Relation):
         weakref.finalize(part, path.unlink, missing_ok=True)
         return [part]
 
-    def _counted(self) -> Counter[tuple[Hashable, int]]:
+    def _counted(self) -> Counter[_Tally]:
         if self._tally is None:
             assert self.parts
         return self._tally or Counter()

@@ -65,7 +65,7 @@ class WithResults(Extended):
         self.link = self._cell_for(link)
 
     def _added(self, link: str) -> Added:
-        return Added([self._results[link][: self._width]], None)
+        return [self._results[link][: self._width]], None
 
     @property
     def rows(self) -> int:

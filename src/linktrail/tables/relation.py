@@ -119,6 +119,10 @@ class Relation:
         return {part: aligned(part) for part in self.parts if part.rows}
 
     @property
+    def scans(self) -> list[str]:
+        return list(self._scans.values())
+
+    @property
     def ordered_sql(self) -> str:
         nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)}, 0 AS source WHERE false)"
         return f"({' UNION ALL '.join(self._scans.values()) or nothing})"

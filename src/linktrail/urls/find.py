@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from html.entities import html5
 
 from linktrail.urls.parse import WEB_SCHEMES, absolute
-from linktrail.urls.words import links_in_word
+from linktrail.urls.words import PLAIN_WORD, links_in_word
 
 # For a table's reader, in RE2: text with no markup has all its links in the stretch that LINK_STRETCH matches.
 _SIGN = r"(?:\.[^\s.]|:/|:\\/|&#)"
 LINK_STRETCH = rf"(?s)\S*{_SIGN}(?:.*{_SIGN})?\S*"
+# In a stretch that this matches, the links are its first and its last word, less any punctuation.
+PLAIN_STRETCH = rf"{PLAIN_WORD}(?: (?:[^\s./&\\<\]]* )*{PLAIN_WORD})?"
 MARKUP_SIGNS = ("<", "](")
 
 _MARKUP = re.compile(

@@ -34,7 +34,10 @@ _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|\[.*|localhost", re.IGNORECASE)
 _T_CO = re.compile(r"(?:https?://)?t\.co/([A-Za-z0-9]*+)", re.IGNORECASE)
 _T_CO_LENGTH, _T_CO_SHORTEST, _T_CO_LONGEST = 10, 7, 40
 _CUT_MARK = re.compile(r"\.\.\.|[^\x00-\x7f]")  # the latter is an ellipsis that some encoding has spoilt
-_PLAIN = re.compile(r"(https?://(?:[a-z0-9]++\.){1,8}+[a-z]{2,20}+/[A-Za-z0-9]{1,40}+)[.,!?)]?")
+# Most links in posts, such as t.co's. This is read by both Python and RE2.
+PLAIN_ENDINGS = ".,!?)"
+PLAIN_WORD = rf"(https?://(?:[a-z0-9]+\.){{1,8}}[a-z]{{2,20}}/[A-Za-z0-9]{{1,40}})[{PLAIN_ENDINGS}]?"
+_PLAIN = re.compile(PLAIN_WORD)
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 # With no scheme, `www.` or path, a name is a link only under these, or a country's that is no word or file type.
 _USUAL_ENDINGS = frozenset(("com", "net", "org", "edu", "gov", "mil", "info", "biz"))
