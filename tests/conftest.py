@@ -111,7 +111,7 @@ class Command:
     def __call__(self, *arguments, stdin="", code=0, **options):
         with self.start(*arguments, **options) as process:
             try:
-                out, err = process.communicate(stdin if isinstance(stdin, bytes) else stdin.encode(), timeout=150)
+                out, err = process.communicate(stdin if isinstance(stdin, bytes) else stdin.encode(), timeout=90)
             finally:
                 process.kill()
         result = Result(process.returncode, (out or b"").decode(), (err or b"").decode())

@@ -85,7 +85,7 @@ class ScriptedWeb:
         web = self
 
         class Server(socketserver.ThreadingTCPServer):
-            daemon_threads, request_queue_size = True, 1024
+            daemon_threads, allow_reuse_address, request_queue_size = True, True, 1024
 
             def finish_request(self, connection, _):
                 web.connections += 1

@@ -89,6 +89,18 @@ def test_no_proxy_exempts_hosts(run):
     assert run.resolve(web.routes, *FAST).column("outcome") == ["ok"]
 
 
+def test_an_unknown_header_goes_everywhere_only_when_told_to(run):
+    web = run.serve({"https://mine.org/a": "302 https://other.org/", "https://other.org/": PAGE})
+    header = (*FAST, "--header", "X-Credentials: hush")
+    assert "X-Credentials may hold" in run.resolve(web.routes, *header, code=2).err
+    run.resolve(["https://mine.org/a"], *header)
+    for _ in range(2):
+        run.resolve(web.routes, *header, "--header-site", "*")
+    assert [request.headers.get("x-credentials") for request in web.requests] == ["hush", None, "hush", "hush"]
+    run("report", "links.txt", "-o", "r", *header, "--header-site", "*")
+    assert "hush" not in run.read("r/index.html") + run("cache", "export", "--all").out
+
+
 def test_secret_headers_go_to_one_site_and_their_answers_are_not_kept(run):
     web = run.serve({"https://mine.org/a": "302 https://other.org/signed", "https://other.org/*": PAGE})
     secret = ["--header", "Authorization: Bearer s3", "--header", "Accept-Language: fr"]

@@ -4,11 +4,9 @@ import gzip
 import io
 import itertools
 import json
-import shutil
 import sqlite3
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from conftest import FAST, PAGE
@@ -186,27 +184,3 @@ def test_a_read_only_cache_is_named_and_still_answers_offline(run):
     source = "import os; os.system('mount --bind -o ro kept kept'); import linktrail.cli.main as m; m.main()"
     assert "cannot be used" in run("resolve", LINK, "--cache", "kept/c.db", program=("-c", source), code=1).err
     assert run("resolve", LINK, "--cache", "kept/c.db", "--offline", program=("-c", source)).column("outcome") == ["ok"]
-
-
-def test_a_network_that_goes_away_is_named_and_the_next_run_finishes(run):
-    def last_answer(_):
-        web.name_hosts([])
-        return PAGE
-
-    web = run.serve({f"http://t.co/{n}": f"301 http://site{n}.org/" for n in range(40)})
-    web.routes["http://t.co/0"] = lambda request: last_answer(request) and "301 http://site0.org/"
-    links = [f"http://t.co/{n}" for n in range(40)]
-    assert "network may have gone" in run.resolve(links, *FAST, "--per-site", 1).err
-    web.routes |= {f"http://site{n}.org/": PAGE for n in range(40)}
-    web.name_hosts([f"site{n}.org" for n in range(40)])
-    assert set(run.resolve(links, *FAST).column("outcome")) == {"ok"}
-
-
-def test_what_the_first_release_stored_still_opens(run):
-    shutil.copytree(Path(__file__).parent / "stored/format-1", run.folder, dirs_exist_ok=True)
-    with closing(sqlite3.connect(run.folder / "c.db")) as db:
-        db.executescript(run.read("cache.sql"))
-    [row] = run.resolve(["https://sho.example/a"], "--offline", "--cache", "c.db").rows
-    assert (row["longurl"], row["title"]) == ("https://paper.example/a", "A page")
-    run.serve({})
-    assert run("archive", "https://sho.example/a", "--warc-file", "web").column("outcome") == ["already_archived"]

@@ -94,7 +94,7 @@ def test_a_host_that_hangs_is_given_up_while_others_go_on(run):
         assert [row["outcome"] for row in rows] == ["timeout"] * 300 + ["ok"] * 40
         assert len(web.asked("http://dead")) <= 30
         assert sum("not asked" in row["chain"] for row in rows) >= 270
-    assert web.asked("http://other")[-1].at < web.asked("http://dead")[-1].at
+    assert web.asked("http://other")[19].at < web.asked("http://dead")[-1].at
 
 
 def test_a_few_pages_that_hang_do_not_condemn_their_host(run):

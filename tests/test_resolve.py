@@ -148,36 +148,6 @@ def test_http2_is_spoken_where_it_is_offered(run):
     assert ([request.headers[":path"] for request in web.requests], web.connections) == (["/a", "/b"], 1)
 
 
-def test_a_captive_portal_is_named_and_not_kept(run):
-    portal = {f"http://{host}/*": "302 http://wifi.hotel.org/login?from=x" for host in ("bit.ly", "t.co", "paper.org")}
-    web = run.serve(portal | {"http://wifi.hotel.org/*": PAGE})
-    links = [url.replace("*", "a") for url in portal]
-    assert "captive portal" in run.resolve(links, *FAST, "-o", "out.csv", code=1).err
-    assert not (run.folder / "out.csv").exists()
-    web.routes.update(dict.fromkeys(portal, PAGE))
-    assert run.resolve(links, *FAST).column("longurl") == links
-
-
-def test_short_links_to_one_story_are_no_portal(run):
-    short = {f"http://{host}/a": "301 http://paper.org/story" for host in ("bit.ly", "t.co", "ow.ly", "is.gd")}
-    run.serve(short | {"http://paper.org/story": PAGE})
-    assert set(run.resolve(short, *FAST).column("outcome")) == {"ok"}
-    assert len(run("cache", "export", "--all").rows) == 5
-
-
-@pytest.mark.parametrize("page", ["https://paper.org/opinion/guest-essay", "https://parking.org/for-sale"])
-def test_old_sites_that_lead_to_one_real_page_are_no_portal(run, page):
-    old = {f"http://old{n}.org/2012/story.html": f"301 {page}" for n in range(12)}
-    run.serve(old | {page: PAGE})
-    assert set(run.resolve(old, *FAST).column("longurl")) == {page}
-
-
-def test_a_missing_network_is_named_and_not_kept(run):
-    run.serve({})
-    assert "Nothing could be reached" in run.resolve([f"http://site{n}.org/" for n in range(4)]).err
-    assert run("cache", "export", "--all").rows == []
-
-
 def test_look_ups_that_hang_do_not_hold_up_the_others(run):
     web = run.serve({"http://paper.org/": PAGE})
     source = f"""

@@ -1,6 +1,7 @@
 """Writing files whole or not at all."""
 
 import codecs
+import glob
 import io
 import os
 import shutil
@@ -12,6 +13,7 @@ from typing import IO, Any
 
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, expand, zstd_module
+from linktrail.locks import abandoned, create_locked
 
 
 def make_folder(folder: Path, flag: str) -> None:
@@ -28,42 +30,48 @@ def _check_not_input(path: Path, inputs: Sequence[str]) -> None:
                 raise InputError(f"{path} is also the input, and would be lost. Give the output another name.")
 
 
-def _new_draft(path: Path) -> Path | None:
-    """An empty file beside the one to write. There is none for a device or a pipe, which must not be replaced."""
+def _new_draft(path: Path) -> IO[bytes] | None:
+    """An empty, locked file beside the one to write. There is none for a device or a pipe, which must stay."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if path.exists() and not path.is_file():
         return None
     target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
-        draft.touch(exist_ok=False)
+        return create_locked(target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part"))
     except OSError as error:
         cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
         raise InputError(f"{path} cannot be written: {cause}.") from None
-    return draft
 
 
 def check_writable(path: Path, inputs: Sequence[str]) -> None:
-    """So that a bad name is refused before the work starts."""
+    """So that a bad name is refused before the work starts. Clears away what a killed run left of this file."""
     _check_not_input(path, inputs)
     if draft := _new_draft(path):
-        draft.unlink()
+        draft.close()
+        Path(draft.name).unlink(missing_ok=True)
+        for leftover in abandoned(
+            Path(draft.name).parent.glob(f".{glob.escape(path.resolve().name[:100])}.{'[0-9a-f]' * 8}.part")
+        ):
+            leftover.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Give a place to write, which takes the file's name only once all has gone well."""
-    if not (draft := _new_draft(path)):
+    if not (lock := _new_draft(path)):
         yield path
         return
-    target = path.resolve()
+    draft, target = Path(lock.name), path.resolve()
     try:
         with suppress(OSError):
             shutil.copymode(target, draft)
         yield draft
+        if sys.platform == "win32":
+            lock.close()  # there an open file cannot be renamed
         draft.replace(target)
     finally:
+        lock.close()
         draft.unlink(missing_ok=True)
 
 

@@ -2,11 +2,17 @@
 
 import re
 
-_SECRET_HEADER = re.compile(r"[^:]*?(?:auth|cookie|token|secret|session|passw|api-?key|-key:)", re.IGNORECASE)
+EVERY_SITE = "*"
+_HARMLESS = re.compile(
+    r"(?:accept(?:-charset|-encoding|-language)?|user-agent|from|host|connection|cache-control|pragma|dnt|sec-gpc"
+    r"|upgrade-insecure-requests|sec-fetch-[a-z]+|sec-ch-[a-z-]+|referer|priority|te):",
+    re.IGNORECASE,
+)
 
 
 def is_secret(header: str) -> bool:
-    return _SECRET_HEADER.match(header) is not None
+    """A secret can stand under any name, so all are taken for one but those known to be harmless."""
+    return _HARMLESS.match(header) is None
 
 
 def redacted_header(line: str) -> str:

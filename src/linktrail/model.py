@@ -62,8 +62,11 @@ class SkipReason(StrEnum):
 
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
 BUSY_STATUSES = frozenset({429, 503})
+NETWORK_AUTHENTICATION = 511  # a captive portal's status (RFC 6585)
 GONE_STATUSES = frozenset({404, 410})
 CHALLENGE = "a test for browsers"
+NO_SUCH_HOST, REFUSED = "no such host", "connection refused"
+NOT_ASKED, GAVE_UP = "not asked: ", "gave up on the host"
 CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
@@ -86,6 +89,8 @@ class HopResult(NamedTuple):
     title: str = ""
     canonical: str = ""
     cookie_hosts: str = ""  # the hosts that it set cookies for; a leading dot takes in subdomains
+    signs: str = ""  # the names of the markers that its headers or page showed, with spaces between
+    confirmed: bool = False  # the rest of the web was answering, and the site was not refusing everything
     cookies: tuple[bytes, ...] = ()  # the chain's cookies after this answer; never stored
     attachment: object = None  # what else the handler made of it, such as a capture or robots.txt; never stored
 
@@ -182,7 +187,8 @@ class Progress:
     requests: int = 0
     ended: bool = False
     interrupted: bool = False
-    notice: str = ""  # why the run is waiting, if it is
+    notice: str = ""  # what is going wrong just now
+    outages: str = ""  # how long the network was away, if it was
     troubles: list[str] = field(default_factory=list)  # why some results are missing
     notes: list[str] = field(default_factory=list)
 

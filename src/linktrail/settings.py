@@ -143,7 +143,7 @@ class TopSettings(ShareSettings, RankSettings, ReadSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class NetSettings(RuleSettings, ProgressSettings):
-    concurrency: int = option(512, "Requests under way at once, in all.", "N", valid.whole(1, 10_000))
+    concurrency: int = option(512, "The most requests under way at once, in all.", "N", valid.whole(1, 10_000))
     per_site: int | None = option(
         None, "Connections to one site. Default: by kind of site.", "N", valid.whole(1, 10_000)
     )
@@ -162,7 +162,9 @@ class NetSettings(RuleSettings, ProgressSettings):
     header: Sequence[str] = option(
         (), "A header to send.", "'NAME: VALUE'", valid.header, repeats=True, redact=redacted_header
     )
-    header_site: str | None = option(None, "The one site that gets an Authorization or Cookie header.", "SITE")
+    header_site: str | None = option(
+        None, "The one site that gets headers which may hold credentials, or * for all.", "SITE"
+    )
     proxy: str | None = option(
         None, "A proxy for all requests. Default: the usual variables.", "URL", redact=redacted_proxy
     )

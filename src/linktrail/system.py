@@ -11,7 +11,13 @@ Lookup = Callable[[str], list[str]]
 def system_lookup(host: str) -> list[str]:
     import socket
 
-    found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    try:
+        found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    except socket.gaierror as error:
+        if error.errno == socket.EAI_AGAIN:
+            raise
+        # A failed A query beside an empty AAAA answer also reads as "no such name". Asked alone, it tells which.
+        found = socket.getaddrinfo(host.encode(), None, socket.AF_INET, socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from linktrail.analysis.outlets import Outlets
-from linktrail.analysis.resolved import result_sql, shared_link_sql, state_sql
+from linktrail.analysis.resolved import result_sql, shared_link_sql, state_sql, unfinished
 from linktrail.analysis.shares import Needs, Shares, reasons_sql
 from linktrail.analysis.top import BY_LINK, Ranking, rank
 from linktrail.findings import Ranked, Spelling
@@ -61,6 +61,7 @@ class ReportCounts:
         outlets = Outlets(settings.match, load_rules(settings.rules), table.workspace)
         self._shares = Shares(table, None, settings, outlets, Needs(date_if_known=True, columns=columns))
         self._shares.keep()
+        self.unfinished = unfinished(table)
         self._rows, self.why_undated = self._shares.sql, self._shares.why_undated
 
     def ranking(self, by: str) -> Ranking:

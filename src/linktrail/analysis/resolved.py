@@ -1,6 +1,6 @@
 """The columns of a resolved table, as SQL. It may be a file from any release."""
 
-from linktrail.model import Outcome, State
+from linktrail.model import NOT_ASKED, HopResult, Outcome, State
 from linktrail.redirects.state import state_of
 from linktrail.tables import names
 from linktrail.tables.cells import literal
@@ -28,8 +28,16 @@ def state_sql(table: Relation) -> str:
     states = tuple(map(str, State))
     lacking = f"SELECT DISTINCT {outcome}, {status} FROM {table.sql} WHERE coalesce({state}, '') NOT IN {states}"
     cases = (
-        f"WHEN {outcome} = {literal(name)} AND {status} = {code} THEN '{state_of(Outcome(name), int(code))}'"
+        f"WHEN {outcome} = {literal(name)} AND {status} = {code}"
+        f" THEN '{state_of(Outcome(name), HopResult(status=int(code)))}'"
         for name, code in table.workspace.rows(lacking)
         if name in list(Outcome) and 0 <= code < 1000
     )
     return f"CASE WHEN {state} IN {states} THEN {state} {' '.join(cases)} ELSE '{State.UNCLEAR}' END"
+
+
+def unfinished(table: Relation) -> int:
+    """How many rows another run would have to finish: those that were turned away, or never asked."""
+    outcome, chain = f"lower({table.require('outcome')})", result_sql(table, "chain")
+    left = f"{outcome} IN ('{Outcome.RATE_LIMITED}', '{Outcome.NOT_CHECKED}') OR contains({chain}, ': {NOT_ASKED}')"
+    return int(table.workspace.value(f"SELECT count(*) FILTER ({left}) FROM {table.sql}"))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from linktrail.analysis.bookmarks import gather_bookmarks
+from linktrail.analysis.resolved import unfinished
 from linktrail.atomic import atomic_write
 from linktrail.html.bookmarks import bookmark_pages, import_entries
 from linktrail.html.page import render
@@ -31,7 +32,7 @@ def write_bookmarks(table: Relation, settings: BookmarkSettings, steps: Sequence
     elif kind == "netscape":
         _write([(path, render("netscape.html", entries=import_entries(bookmarks)))])
     else:
-        files = _write(bookmark_pages(bookmarks, path))
+        files = _write(bookmark_pages(bookmarks, path, unfinished(table)))
     summary.notes.append(
         f"Wrote {path}" + (f", and {counted(files - 1, 'older page')} beside it." if files > 1 else ".")
     )

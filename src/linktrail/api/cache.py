@@ -41,7 +41,9 @@ def export_cache(links: Any, settings: ExportSettings) -> Table:
     if links:
         table = as_links(Source(links, SourceSettings(copy=False)).open(settings))
         wanted = (link for (link,) in table.texts([link_column(table, settings.column)]))
-    rows = _relation(COLUMNS, exchange.exported(wanted, settings), {"status": ColumnType.INTEGER})
+    rows = _relation(
+        COLUMNS, exchange.exported(wanted, settings), dict.fromkeys(("status", "confirmed"), ColumnType.INTEGER)
+    )
     return Table(Step(rows, lambda: Summary(f"Exported {counted(rows.rows, 'observation')}.")))
 
 

@@ -35,9 +35,8 @@ def summarize(verb: str, table: Relation, progress: Progress, outcomes: Counter[
     work = f"{counted(outcomes.total(), 'link')} ({progress.total:,} different)"
     ranked = sorted(outcomes.items(), key=lambda pair: (-pair[1], pair[0]))
     summary = table.summary(f"{verb} {work} with {counted(progress.requests, 'request')}.", dict(ranked))
-    summary.notes += (
-        progress.notes + progress.troubles + [hint for outcome, hint in _HINTS.items() if outcomes[outcome]]
-    )
+    summary.notes += [*progress.notes, *filter(None, [progress.outages]), *progress.troubles]
+    summary.notes += [hint for outcome, hint in _HINTS.items() if outcomes[outcome]]
     warn_of_trouble(progress)
     if progress.interrupted:
         summary.interrupted = True

@@ -79,7 +79,7 @@ def fetch(batch: Batch) -> Fetched:
         engine.hosts.adopt(batch.states)
         for url, delay in batch.delays:
             engine.keep_distance(url, delay)
-        fetcher = session.local_fetcher(ArchiveHandler(session.rules, settings.user_agent))
+        fetcher = session.local_fetcher(ArchiveHandler(session.rules, settings.user_agent), strict=False)
         results = list(session.loop(fetcher, store, heed_stop).run(map(one, batch.requests)))
         return Fetched(results, engine.hosts.states(), engine.requests, store.files)
 
@@ -108,6 +108,9 @@ class Cluster:
             self._count_workers()
             self._send()
             time.sleep(patience)
+        return []
+
+    def undoubted(self) -> list[tuple[HopRequest, HopResult]]:
         return []
 
     def _count_workers(self) -> None:

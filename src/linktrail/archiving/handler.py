@@ -1,7 +1,5 @@
 """The response handler of `archive`. A result comes with the exchange to store, or with the rules of a robots.txt."""
 
-import zlib
-
 from linktrail.archiving.robots import MAX_ROBOTS, read_robots
 from linktrail.fetch.handler import read_response
 from linktrail.model import CHALLENGE, HopResult, Outcome
@@ -12,16 +10,6 @@ from linktrail.urls.rules import Rules
 from linktrail.warc.writer import Exchange
 
 
-def _decoded_start(response: Response, limit: int) -> bytes:
-    start = response.start(limit)
-    if response.header(b"content-encoding") in (None, b"", b"identity"):
-        return start
-    try:
-        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(start, limit)
-    except zlib.error:
-        return start
-
-
 class ArchiveHandler:
     def __init__(self, rules: Rules, user_agent: str) -> None:
         self._rules, self._user_agent = rules, user_agent
@@ -30,10 +18,9 @@ class ArchiveHandler:
         return self._robots(request, response) if request.for_robots else self._page(request, response)
 
     def _robots(self, request: HopRequest, response: Response) -> HopResult:
-        start = _decoded_start(response, MAX_ROBOTS)
+        start = response.decoded_start(MAX_ROBOTS)
         result = read_response(request, response, start)
-        if response.body:
-            response.body.close()
+        response.discard()
         if not 200 <= result.status < 300:
             return result
         if response.cut in ("time", "disconnect"):
@@ -42,7 +29,7 @@ class ArchiveHandler:
         return result._replace(attachment=read_robots(whole_lines, self._user_agent))
 
     def _page(self, request: HopRequest, response: Response) -> HopResult:
-        result, url = read_response(request, response, _decoded_start(response, PAGE_BYTES)), request.url
+        result, url = read_response(request, response, response.decoded_start(PAGE_BYTES)), request.url
         if response.body is None:
             return result
         challenge = result.detail == CHALLENGE or self._rules.is_challenge(result.title)

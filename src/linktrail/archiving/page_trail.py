@@ -67,7 +67,7 @@ class PageTrail:
     def __iter__(self) -> Generator[str, None, None]:
         notes, waiting = self.progress.notes, map(self._visit, self._urls)
         with self._session as session:
-            loop = session.loop(session.local_fetcher(_handle_response), _NoStore(), None)
+            loop = session.loop(session.local_fetcher(_handle_response, strict=False), _NoStore(), None)
             for row, body in loop.run(list(itertools.islice(waiting, 1))):
                 for task in itertools.islice(waiting, 1):
                     loop.add(task)

@@ -30,6 +30,8 @@ class WarcStore(HopStore):
     def put(self, request: HopRequest, result: HopResult) -> HopResult:
         """The result's exchange gives way to the capture that was made of it."""
         if isinstance(exchange := result.attachment, Exchange):
+            if result.failure:  # the site was turning us away, so this is kept but counts as no copy
+                exchange = exchange._replace(challenge=True, redirect_target="")
             with exchange.body:
                 result = result._replace(attachment=self._writer.write(exchange, self._index.originals(exchange.url)))
         self._results[request.key] = result

@@ -47,6 +47,9 @@ class Fetcher(Protocol):
 
     def poll(self, patience: float) -> list[tuple[HopRequest, HopResult]]: ...
 
+    def undoubted(self) -> list[tuple[HopRequest, HopResult]]:
+        """When a run is cut short: the results that have come and that nothing speaks against."""
+
 
 def interleaved(links: Collection[str]) -> Iterator[str]:
     """The links, taken from all over the list in turn if they are too many to start at once: it may be sorted."""
@@ -89,7 +92,7 @@ class HopLoop(Generic[R]):
     def _turn(self, fresh: Iterator[Task[R]]) -> bool:
         """Start some tasks, and take on those whose results have come. Say whether there was anything to do."""
         if self._progress.interrupted and self._fetcher:
-            self._stop_fetching()
+            self._stop_fetching(self._fetcher)
             return True
         room = _ADMIT if len(self._waiting) < _MOST_WAITING else 0
         batch = [self._added.popleft() for _ in range(min(room, len(self._added)))]
@@ -99,11 +102,14 @@ class HopLoop(Generic[R]):
         for task in batch:
             self._advance(task, None)
         if self._fetcher and self._waiting:
-            for request, result in self._fetcher.poll(0 if batch else 0.02):
-                standing = self._store.put(request, result)
-                for task in self._waiting.pop(request.key):
-                    self._advance(task, standing)
+            self._take(self._fetcher.poll(0 if batch else 0.02))
         return True
+
+    def _take(self, results: list[tuple[HopRequest, HopResult]]) -> None:
+        for request, result in results:
+            standing = self._store.put(request, result)
+            for task in self._waiting.pop(request.key):
+                self._advance(task, standing)
 
     def _tick(self) -> None:
         self._next_tick = time.monotonic() + _TICK
@@ -113,9 +119,10 @@ class HopLoop(Generic[R]):
         if self._watcher:
             self._watcher(self._progress)
 
-    def _stop_fetching(self) -> None:
+    def _stop_fetching(self, fetcher: Fetcher) -> None:
         self._tick()
         self._fetcher = None
+        self._take(fetcher.undoubted())
         waiting, self._waiting = self._waiting, {}
         for task in itertools.chain.from_iterable(waiting.values()):
             self._advance(task, NOT_CHECKED)

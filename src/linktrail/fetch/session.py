@@ -7,6 +7,7 @@ from typing import Any, Self
 from linktrail.fetch.handler import ResponseHandler
 from linktrail.fetch.local import LocalFetcher
 from linktrail.fetch.loop import Fetcher, HopLoop, HopStore
+from linktrail.fetch.replies import EarlierAnswers
 from linktrail.model import Progress, Watcher
 from linktrail.net.client import Reading
 from linktrail.net.engine import Engine
@@ -50,8 +51,11 @@ class Session:
             self._engine = Engine(self.settings, self.rules, self.request_policy, self._reading, system)
         return self._engine
 
-    def local_fetcher(self, handler: ResponseHandler) -> LocalFetcher:
-        return LocalFetcher(self.engine, handler)
+    def local_fetcher(
+        self, handler: ResponseHandler, earlier: EarlierAnswers | None = None, *, strict: bool = True
+    ) -> LocalFetcher:
+        """If `strict`, it is an error that nothing answers."""
+        return LocalFetcher(self.engine, handler, self.progress, {} if earlier is None else earlier, strict=strict)
 
     def loop(self, fetcher: Fetcher | None, store: HopStore, watcher: Watcher | None) -> HopLoop[Any]:
         return HopLoop(fetcher, store, self.progress, watcher)

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     dead: bool
 
 
-def bookmark_pages(bookmarks: list[Bookmark], path: Path) -> Iterator[tuple[Path, bytes]]:
+def bookmark_pages(bookmarks: list[Bookmark], path: Path, unfinished: int) -> Iterator[tuple[Path, bytes]]:
     """As few pages as keep each one quick to open."""
 
     def named(number: int) -> Path:
@@ -33,7 +33,9 @@ def bookmark_pages(bookmarks: list[Bookmark], path: Path) -> Iterator[tuple[Path
             older = named(number + 1).name if start + count < len(bookmarks) else ""
             newer = named(number - 1).name if number > 1 else ""
             shown = bookmarks[start : start + count]
-            page = render("bookmarks.html", bookmarks=shown, total=len(bookmarks), newer=newer, older=older)
+            page = render(
+                "bookmarks.html", bookmarks=shown, total=len(bookmarks), newer=newer, older=older, unfinished=unfinished
+            )
         yield named(number), page
         start, number = start + count, number + 1
 

@@ -1,5 +1,6 @@
 """Many transfers at once through libcurl, one request each. No redirect is followed here."""
 
+import errno
 import io
 import os
 import socket
@@ -13,7 +14,7 @@ from typing import IO, Any
 import pycurl
 
 from linktrail.errors import InputError
-from linktrail.model import REDIRECT_STATUSES, Outcome
+from linktrail.model import REDIRECT_STATUSES, REFUSED, Outcome
 from linktrail.net.guard import Guard
 from linktrail.net.messages import Request, Response
 
@@ -139,6 +140,16 @@ class Transfer:
         """Whether to end the transfer for a limit that libcurl does not keep."""
         return False
 
+    @property
+    def received(self) -> int:
+        """Bytes of the body, as they came over the line."""
+        return int(self.curl.getinfo(pycurl.SIZE_DOWNLOAD_T))
+
+    def abandon(self) -> None:
+        self._lines.clear()
+        self._holds_cookies = True
+        self._body().close()
+
     def _open_socket(self, _purpose: int, address: Any) -> int:
         """The guard's last word: it sees the very address that is about to be connected to."""
         if not self._proxy and (refusal := self._guard.refusal(address.addr[0])):
@@ -181,6 +192,8 @@ class Transfer:
         if self._proxy and (self.curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300 or failure is Outcome.CONNECT_ERROR):
             return Response(failure=Outcome.CONNECT_ERROR, detail="through the proxy")
         final = failure is Outcome.INVALID_URL or error == pycurl.E_PEER_FAILED_VERIFICATION
+        if failure is Outcome.CONNECT_ERROR and self.curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED:
+            return Response(failure=failure, detail=REFUSED)
         told = failure in (Outcome.TLS_ERROR, Outcome.BAD_RESPONSE)  # the others' messages hold only timings
         return Response(failure=failure, detail=(message or "the headers end early") if told else "", final=final)
 
@@ -218,8 +231,9 @@ class Client:
     def __init__(self, concurrency: int, new_transfer: Callable[[], Transfer]) -> None:
         budget = connection_budget()
         # A transfer may hold two sockets, while IPv4 races IPv6.
-        self.free_slots = min(concurrency, budget // 3)
-        pool = min(budget - self.free_slots, max(_POOL, self.free_slots))
+        self.slots = min(concurrency, budget // 3)
+        pool = min(budget - self.slots, max(_POOL, self.slots))
+        self.received = 0  # by transfers that have ended
         self._new_transfer = new_transfer
         self._idle = [new_transfer()]
         self._started = 0
@@ -236,7 +250,6 @@ class Client:
         if self._started % _SWEEP_EVERY == 0:
             transfer.curl.setopt(pycurl.DNS_CACHE_TIMEOUT, NAME_LIFE)
         self.busy[transfer.curl] = transfer
-        self.free_slots -= 1
         self._multi.add_handle(transfer.curl)
 
     def poll(self, patience: float) -> list[tuple[Request, Response]]:
@@ -264,12 +277,15 @@ class Client:
             transfer.route.addresses = None
         return transfer.request, response
 
+    def abandon(self, transfer: Transfer) -> None:
+        self._release(transfer.curl).abandon()
+
     def _release(self, curl: pycurl.Curl) -> Transfer:
         self._multi.remove_handle(curl)
         curl.setopt(pycurl.DNS_CACHE_TIMEOUT, -1)
         transfer = self.busy.pop(curl)
         self._idle.append(transfer)
-        self.free_slots += 1
+        self.received += transfer.received
         return transfer
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from linktrail.model import NO_SUCH_HOST
 from linktrail.system import Lookup
 
 _USUAL_THREADS = 32  # more at once, and home routers drop queries
@@ -19,6 +20,12 @@ class Found(NamedTuple):
     addresses: list[str]
     error: str = ""
     final: bool = True  # the name server has answered, so asking again would change nothing
+    began: float = 0.0
+
+
+class _LookUp(NamedTuple):
+    host: str
+    began: float
 
 
 class Resolver:
@@ -28,7 +35,8 @@ class Resolver:
         self._lookup, self._timeout, self._clock = lookup, timeout, clock
         self._asked: SimpleQueue[str | None] = SimpleQueue()
         self._found: SimpleQueue[Found] = SimpleQueue()
-        self._running: dict[str, float] = {}
+        self._running: set[_LookUp] = set()
+        self._timed_out: set[_LookUp] = set()
         self._threads = 0
         self._next_check = 0.0
         self.pending: set[str] = set()
@@ -47,13 +55,15 @@ class Resolver:
             pass
         if (now := self._clock()) >= self._next_check:
             self._next_check = now + 0.1
-            ages = {host: now - since for host, since in self._running.copy().items()}
-            self._grow(min(_MOST_THREADS, _USUAL_THREADS + sum(age > _STUCK_AFTER for age in ages.values())))
+            running = self._running.copy()
+            stuck = sum(now - each.began > _STUCK_AFTER for each in running)
+            self._grow(min(_MOST_THREADS, _USUAL_THREADS + stuck))
+            late = {each for each in running if now - each.began > self._timeout}
             found += [
-                Found(host, [], "no answer from the name server", final=False)
-                for host in ages
-                if ages[host] > self._timeout
+                Found(host, [], "no answer from the name server", False, began)
+                for host, began in late - self._timed_out
             ]
+            self._timed_out = late
         wanted = {each.host: each for each in reversed(found) if each.host in self.pending}
         self.pending.difference_update(wanted)
         return list(wanted.values())
@@ -69,11 +79,11 @@ class Resolver:
 
     def _work(self) -> None:
         while (host := self._asked.get()) is not None:
-            self._running[host] = self._clock()
+            self._running.add(running := _LookUp(host, began := self._clock()))
             try:
-                found = Found(host, self._lookup(host))
+                found = Found(host, self._lookup(host), began=began)
             except OSError as error:
                 final = error.errno in _NO_SUCH_NAME
-                found = Found(host, [], "no such host" if final else "the name server failed", final)
-            self._running.pop(host, None)
+                found = Found(host, [], NO_SUCH_HOST if final else "the name server failed", final, began)
+            self._running.discard(running)
             self._found.put(found)

@@ -4,31 +4,39 @@ The rules that this module keeps:
 - A request that waits (for its site, its name, a retry or a host that is down) holds no global slot.
 - Sites take turns, one request a turn. A site whose request has just ended goes first, so that when
   slots are scarce each site gets by with the one connection that it already has.
+- A try that fails in an outage, on a full line or against a site's quota does not count.
 - Each request that is submitted comes back from `poll` exactly once.
 """
 
-import heapq
-import itertools
 import math
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 
-from linktrail.model import BUSY_STATUSES, UNREACHABLE, Outcome, is_transient
+from linktrail.model import (
+    BUSY_STATUSES,
+    GAVE_UP,
+    NETWORK_AUTHENTICATION,
+    NOT_ASKED,
+    UNREACHABLE,
+    Outcome,
+    is_transient,
+)
 from linktrail.net.circuit_breaker import UNPROVEN_CONNECTIONS
 from linktrail.net.client import Client, Reading, Transfer
+from linktrail.net.congestion import LineWatch
 from linktrail.net.dns import Found, Resolver
 from linktrail.net.guard import Guard
 from linktrail.net.hosts import HostRegistry, Origin, Site
 from linktrail.net.messages import Request, Response
+from linktrail.net.names import Names
 from linktrail.net.policy import RequestPolicy
 from linktrail.net.rate_limiter import LONGEST_WAIT, next_turn
+from linktrail.net.timers import Timers
 from linktrail.net.whole import WholeTransfer
 from linktrail.settings import NetSettings
 from linktrail.system import System
 from linktrail.urls.parse import Url
 from linktrail.urls.rules import Rules
-from linktrail.urls.sites import is_address
 
 _FIRST_RETRY = 0.5
 _TIDY_EVERY = 120.0
@@ -41,55 +49,109 @@ class Engine:
         self.clock = system.clock
         self.hosts = HostRegistry(rules, policy, self.clock)
         self._retries = settings.retries
-        self._guard = Guard(settings.allow_network)
+        self._timers, guard = Timers(self.clock), Guard(settings.allow_network)
         kind = WholeTransfer if reading.spool else Transfer
-        self._client = Client(settings.concurrency, partial(kind, reading, self._guard))
+        self._client = Client(settings.concurrency, partial(kind, reading, guard))
         self._resolver = Resolver(system.lookup, settings.timeout, self.clock)
-        self._unnamed: dict[str, list[Origin]] = {}
+        self.names = Names(self._resolver, guard, self._timers, settings.retries)
+        self._line_watch = LineWatch(self._client, self.clock())
+        self._parked: list[tuple[Request, Origin]] | None = None  # what waits out a pause
+        self.resumed_at = -math.inf
         self._down: set[Origin] = set()
         self._address_turns: dict[str, float] = {}
         self._line: deque[Site] = deque()
         self._freed: list[Site] = []  # once for each request that has just ended
-        self._timers: list[tuple[float, int, Callable[[], None]]] = []
-        self._serial = itertools.count()
         self._ended: list[tuple[Request, Response]] = []
         self._tidy_at = self.clock() + _TIDY_EVERY
         self.open = 0
         self.requests = 0
 
-    def submit(self, request: Request, *, last: bool = False) -> None:
+    def submit(self, request: Request, *, first: bool = False, last: bool = False) -> None:
         """`last` lets the site's other requests go first, so that one page cannot close a site run after run."""
         origin = self.hosts.origin_of(request.url)
         self.open += 1
         origin.open += 1
         if last:
-            self._at(self.clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
+            self._timers.at(self.clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
         else:
+            self._enqueue(request, origin, first)
+
+    def probe(self, request: Request) -> None:
+        """One try, with a look-up of its own, that waits for nothing but its site's pace."""
+        origin = self.hosts.origin_of(request.url)
+        request.is_probe, request.sent_at = True, self.clock()
+        self.open += 1
+        origin.open += 1
+
+        def start() -> None:
+            if (turn := self._next_turn(origin.site)) > (now := self.clock()):
+                self._timers.at(turn, start)
+            else:
+                self._start(request, origin, now)
+
+        def named(found: Found) -> None:
+            if found.addresses:
+                self.names.assign(origin, found)
+            if failure := origin.barred if found.addresses else Response(failure=Outcome.DNS_ERROR, detail=found.error):
+                self._end(request, origin, failure)
+            else:
+                start()
+
+        self.names.look_up(origin.host, named)
+
+    def is_available(self, url: Url) -> bool:
+        """Whether the site may be asked within a second."""
+        site = self.hosts.origin_of(url).site
+        return (
+            not (site.limiter.delay and site.active)
+            and max(site.limiter.turn, site.limiter.closed_until) < self.clock() + 1
+        )
+
+    def _next_turn(self, site: Site) -> float:
+        return self.clock() + site.limiter.delay if site.limiter.delay and site.active else site.limiter.turn
+
+    @property
+    def silence(self) -> float:
+        """For how long transfers have been under way with nothing coming in."""
+        return self._line_watch.silence
+
+    def pause(self) -> None:
+        """Start nothing but probes."""
+        self._parked = self._parked or []
+
+    def resume(self) -> None:
+        parked, self._parked = self._parked or [], None
+        self.resumed_at = self.names.trusted_since = self.clock()
+        for request, origin in parked:
             self._enqueue(request, origin)
+        for origin in self.hosts.forget_failures():
+            self._release(origin)
+
+    def stay_away(self, url: Url) -> None:
+        self.hosts.origin_of(url).site.limiter.stay_away(self.clock())
 
     def poll(self, patience: float = 0.02) -> list[tuple[Request, Response]]:
         """Do what is due, and give the requests that have ended. Call it often, for as long as any are `open`."""
         now = self.clock()
-        while self._timers and self._timers[0][0] <= now:
-            heapq.heappop(self._timers)[2]()
-        if self._resolver.pending:
-            for found in self._resolver.finished():
-                self._named(found, now)
-        if self._down:
+        self._timers.run_due(now)
+        self.names.poll()
+        for transfer in self._line_watch.measure(now):
+            self._client.abandon(transfer)
+            self._enqueue(transfer.request, self._left_the_line(transfer.request), True)
+        if self._down and self._parked is None:
             self._tend_down(now)
         if now >= self._tidy_at:
             self._tidy(now)
         for site in self._freed:
             if site.queue and not site.called:
                 site.called = True
-                self._serve(site)
-            elif site.queue and not site.address_turn:
+                (self._serve if self._line_watch.has_room else self._line.append)(site)
+            elif site.queue and not site.address_turn and self._line_watch.has_room:
                 self._start_next(site)  # and it keeps its place in the line
         self._freed.clear()
-        while self._line and self._client.free_slots:
+        while self._line and self._line_watch.has_room:
             self._serve(self._line.popleft())
-        if self._timers:
-            patience = min(patience, max(0, self._timers[0][0] - now))
+        patience = min(patience, max(0, self._timers.next_due - now))
         for request, response in self._client.poll(0 if self._ended else patience):
             self._returned(request, response)
         ended, self._ended = self._ended, []
@@ -106,12 +168,9 @@ class Engine:
         self._client.close()
         self._resolver.close()
 
-    def _at(self, moment: float, action: Callable[[], None]) -> None:
-        heapq.heappush(self._timers, (moment, next(self._serial), action))
-
-    def _enqueue(self, request: Request, origin: Origin) -> None:
+    def _enqueue(self, request: Request, origin: Origin, first: bool = False) -> None:
         site = origin.site
-        site.queue.append((request, origin))
+        (site.queue.appendleft if first else site.queue.append)((request, origin))
         if not site.called:
             site.called = True
             self._line.append(site)
@@ -125,7 +184,7 @@ class Engine:
         """Give a site its turn in the line, and say when it gets the next."""
         wait_until = self._start_next(site)
         if wait_until:
-            self._at(wait_until, partial(self._line.appendleft, site))
+            self._timers.at(wait_until, partial(self._line.appendleft, site))
         elif not site.queue or site.active >= site.limiter.limits.connections:
             site.called = False
         else:
@@ -153,15 +212,17 @@ class Engine:
     def _is_ready(self, request: Request, origin: Origin, now: float) -> bool:
         """Whether a request needs only its turn. If not, it is answered or held here."""
         breaker = origin.breaker
-        if now < origin.site.limiter.closed_until:
-            self._end(
-                request, origin, Response(failure=Outcome.RATE_LIMITED, detail=_unasked(request, "told to stay away"))
-            )
+        if now >= origin.known_until and self._parked is None:
+            self.names.renew(origin, self._release)
+        if self._parked is not None:
+            self._parked.append((request, origin))
+        elif now < origin.site.limiter.closed_until:
+            self._give_up(request, origin, Outcome.RATE_LIMITED, "told to stay away")
         elif now >= origin.known_until:
             origin.held.append(request)
-            self._look_up(origin, now)
         elif origin.barred:
-            self._failed_or_done(request, origin, origin.barred, now)
+            request.sent_at = origin.named_at
+            self._end(request, origin, origin.barred)
         elif (breaker.down and now < breaker.probe_at) or (
             origin.active >= UNPROVEN_CONNECTIONS and not breaker.proven
         ):
@@ -183,65 +244,78 @@ class Engine:
 
     def _start(self, request: Request, origin: Origin, now: float) -> None:
         site = origin.site
-        if origin.breaker.down:
+        if origin.breaker.down and not request.is_probe:
             origin.breaker.probed(now)
         site.limiter.sent(now)
         site.address_turn = False
         site.active += 1
         origin.active += 1
+        request.tries *= request.sent_at >= self.resumed_at
         request.sent_at = now
         self.requests += 1
         self._client.start(request, origin.route)
 
-    def _look_up(self, origin: Origin, now: float) -> None:
-        waiting = self._unnamed.setdefault(origin.host, [])
-        if origin not in waiting:
-            waiting.append(origin)
-        if is_address(origin.host):
-            self._at(now, partial(self._named, Found(origin.host, [origin.host.strip("[]")]), now))
-        elif origin.host not in self._resolver.pending:
-            self._resolver.start(origin.host)
-
-    def _named(self, found: Found, now: float) -> None:
-        for origin in self._unnamed.pop(found.host, ()):
-            origin.set_addresses(found, self._guard, now)
-            if origin.barred:  # at once, since a failure may be forgotten before the site's turn comes
-                held, origin.held = origin.held, []
-                for request in held:
-                    self._failed_or_done(request, origin, origin.barred, now)
-            self._release(origin)
+    def _left_the_line(self, request: Request) -> Origin:
+        origin = self.hosts.origin_of(request.url)
+        origin.site.active -= 1
+        origin.active -= 1
+        self._freed.append(origin.site)
+        return origin
 
     def _returned(self, request: Request, response: Response) -> None:
-        now, origin = self.clock(), self.hosts.origin_of(request.url)
-        site = origin.site
-        site.active -= 1
-        origin.active -= 1
-        if site.limiter.delay:
-            site.limiter.ended(now)
-        if response.failure in UNREACHABLE:
+        now, origin = self.clock(), self._left_the_line(request)
+        limiter = origin.site.limiter
+        self._line_watch.answers += not response.failure
+        if limiter.delay:
+            limiter.ended(now)
+        waived = (response.failure or response.cut in ("time", "disconnect")) and self._was_our_fault(request, response)
+        if response.failure not in UNREACHABLE:
+            origin.breaker.reached(request.sent_at)
+        elif not waived and not request.is_probe:
             origin.breaker.missed(request.url.href, response.failure, request.sent_at, now)
             if origin.breaker.down:
                 self._down.add(origin)
-        else:
-            origin.breaker.reached(request.sent_at)
         if response.status in BUSY_STATUSES:
-            site.limiter.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now)
+            quota = response.status == 429
+            waived = limiter.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now, quota)
         elif response.status:
-            site.limiter.answered(response.status, request.sent_at, now)
-        self._failed_or_done(request, origin, response, now)
-        self._freed.append(site)
+            limiter.answered(response.status, request.sent_at, now)
+        if waived and not request.is_probe and now >= limiter.closed_until and request.waive():
+            response.discard()
+            self._enqueue(request, origin)
+        else:
+            self._failed_or_done(request, origin, response, now)
         if origin.held and not origin.breaker.down and (origin.breaker.proven or not origin.active):
             self._release(origin)
 
+    def _was_our_fault(self, request: Request, response: Response) -> bool:
+        if self._parked is not None or request.sent_at < self.resumed_at:
+            return True
+        return request.sent_at < self._line_watch.full_at and (
+            response.failure == Outcome.TIMEOUT or response.cut == "time"
+        )
+
     def _failed_or_done(self, request: Request, origin: Origin, response: Response, now: float) -> None:
         request.tries += 1
-        transient = not response.final if response.failure else is_transient(response.status)
-        if request.method == "HEAD" and response.status and response.status not in BUSY_STATUSES:
-            transient = False  # a GET comes next in any case
+        transient = (
+            not response.final
+            if response.failure
+            else is_transient(response.status) and response.status != NETWORK_AUTHENTICATION
+        )
+        if request.is_probe or (request.method == "HEAD" and response.status and response.status not in BUSY_STATUSES):
+            transient = False  # after a HEAD, a GET comes in any case
         if transient and request.tries <= self._retries and now >= origin.site.limiter.closed_until:
-            self._at(now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin))
+            request.failed = response if response.failure else None
+            self._timers.at(
+                now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin)
+            )
         else:
             self._end(request, origin, response)
+
+    def _give_up(self, request: Request, origin: Origin, failure: str, reason: str) -> None:
+        detail = reason if request.tries or request.waivers else NOT_ASKED + reason
+        own = request.failed if request.failed and request.failed.failure == failure else None
+        self._end(request, origin, own or Response(failure=failure, detail=detail))
 
     def _end(self, request: Request, origin: Origin, response: Response) -> None:
         self.open -= 1
@@ -256,8 +330,7 @@ class Engine:
             if nothing_else:
                 held, origin.held = origin.held, []
                 for request in held:
-                    detail = _unasked(request, "gave up on the host")
-                    self._end(request, origin, Response(failure=origin.breaker.down, detail=detail))
+                    self._give_up(request, origin, origin.breaker.down, GAVE_UP)
             elif origin.held and now >= origin.breaker.probe_at and not origin.site.queue:
                 self._enqueue(origin.held.pop(), origin)
 
@@ -265,7 +338,3 @@ class Engine:
         self._tidy_at = now + _TIDY_EVERY
         self._address_turns = {address: turn for address, turn in self._address_turns.items() if turn > now}
         self.hosts.forget_idle(now)
-
-
-def _unasked(request: Request, reason: str) -> str:
-    return reason if request.tries else f"not asked: {reason}"

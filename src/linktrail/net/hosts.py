@@ -1,5 +1,6 @@
 """What the engine keeps for each site, and for each origin (scheme, host and port) within it."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from copy import deepcopy
@@ -19,7 +20,7 @@ from linktrail.urls.parse import Url, parse
 from linktrail.urls.rules import Rules
 
 _NAME_LIFE = NAME_LIFE / 2  # so that libcurl is told again well before it forgets
-_FAILED_NAME_LIFE = 0.2  # shorter than the wait before a retry
+_FAILED_NAME_LIFE = 30.0
 
 
 @dataclass(slots=True, eq=False)
@@ -45,6 +46,9 @@ class Origin:
     address: str = ""
     barred: Response | None = None  # what every request gets, if the name gave no address to use
     known_until: float = 0.0
+    named_at: float = 0.0  # when the look-up began
+    naming: bool = False
+    _entry: list[str] | None = None
 
     def set_addresses(self, found: Found, guard: Guard, now: float) -> None:
         usable = [address for address in found.addresses if not guard.refusal(address)]
@@ -53,12 +57,19 @@ class Origin:
             refusal = next(filter(None, map(guard.refusal, found.addresses)))
             self.barred = Response(failure=Outcome.BLOCKED, detail=refusal, final=True)
         elif not usable:
-            self.barred = Response(failure=Outcome.DNS_ERROR, detail=found.error, final=found.final)
+            self.barred = Response(failure=Outcome.DNS_ERROR, detail=found.error, final=True)
         else:
             self.barred, self.address = None, min(usable)
             listed = ",".join(f"[{address}]" if ":" in address else address for address in usable)
-            self.route.addresses = None if self.host.strip("[]") in usable else [f"+{self.host}:{self.port}:{listed}"]
+            self.route.addresses = self._entry = (
+                None if self.host.strip("[]") in usable else [f"+{self.host}:{self.port}:{listed}"]
+            )
         self.known_until = now + (_NAME_LIFE if found.final else _FAILED_NAME_LIFE)
+        self.named_at = found.began
+
+    def keep_addresses(self, now: float) -> None:
+        """Addresses that work outlast any look-up that fails."""
+        self.route.addresses, self.known_until = self._entry, now + _FAILED_NAME_LIFE
 
 
 class SiteState(NamedTuple):
@@ -108,6 +119,14 @@ class HostRegistry:
         }
         used = {origin.site for origin in self._origins.values()}
         self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.limiter.turn}
+
+    def forget_failures(self) -> list[Origin]:
+        """After an outage, no host has yet been found wanting."""
+        for origin in self._origins.values():
+            origin.breaker.reached(-math.inf)
+            if origin.barred:
+                origin.known_until = 0
+        return list(self._origins.values())
 
     def states(self) -> list[SiteState]:
         states = {site: SiteState(key, site.limiter, {}) for key, site in self._sites.items()}

@@ -2,12 +2,15 @@
 
 import re
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
 from linktrail.timestamps import in_utc, parse_timestamp
 from linktrail.urls.parse import Url
+
+_WAIVERS = 10
 
 
 @dataclass(slots=True, eq=False)
@@ -18,7 +21,15 @@ class Request:
     tag: Any = None  # the caller's own
     max_bytes: int | None = None  # in place of the run's limit
     tries: int = 0
+    waivers: int = 0  # tries that did not count, since they failed through no fault of the URL
     sent_at: float = 0.0
+    is_probe: bool = False
+    failed: "Response | None" = None  # the last try
+
+    def waive(self) -> bool:
+        """Leave a try uncounted, if that has not been done too often."""
+        self.waivers += 1
+        return self.waivers <= _WAIVERS
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +64,20 @@ class Response:
             return b""
         self.body.seek(0)
         return self.body.read(limit)
+
+    def decoded_start(self, limit: int) -> bytes:
+        """The same, unpacked if it was kept as it came."""
+        start = self.start(limit)
+        if not self.sent or self.header(b"content-encoding") in (None, b"", b"identity"):
+            return start
+        try:
+            return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(start, limit)
+        except zlib.error:
+            return start
+
+    def discard(self) -> None:
+        if self.body:
+            self.body.close()
 
     def retry_after(self) -> float | None:
         """Seconds to stay away. A date is set against the server's own clock, since ours may differ."""

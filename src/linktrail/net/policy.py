@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from linktrail.credentials import is_secret
+from linktrail.credentials import EVERY_SITE, is_secret
 from linktrail.errors import InputError
 from linktrail.net.client import Route
 from linktrail.net.proxies import Proxies
@@ -20,13 +20,15 @@ _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 
 def with_header_site(settings: S, links: Iterable[str]) -> S:
     """The settings, with the place that gets the secret headers worked out: a site, and perhaps only over https."""
-    if not any(map(is_secret, settings.header)):
+    if settings.header_site == EVERY_SITE or not any(map(is_secret, settings.header)):
         return settings
     origins = {(url.scheme, site_of(url.host)) for url in map(parse_link, links) if url}
     sites = {settings.header_site} if settings.header_site else {site for _, site in origins}
     if len(sites) > 1:
+        name = next(filter(is_secret, settings.header)).partition(":")[0]
         raise InputError(
-            f"A header with credentials would go to {len(sites):,} sites. Name its own with --header-site."
+            f"The header {name} may hold credentials, and would go to {len(sites):,} sites."
+            " Name its own with --header-site, or give '*' there to send it to all."
         )
     site = next(iter(sites), None)
     secure = site and "://" not in site and origins and all(scheme == "https" for scheme, _ in origins)
@@ -47,7 +49,9 @@ class RequestPolicy:
         standard = [f"User-Agent: {settings.user_agent}", _ACCEPT]
         lines = [*(line for line in standard if line.partition(":")[0].lower() not in own), *settings.header]
         self._all_headers = [line.encode() for line in lines]
-        self._open_headers = [line.encode() for line in lines if not is_secret(line)]
+        self._open_headers = [
+            line.encode() for line in lines if settings.header_site == EVERY_SITE or not is_secret(line)
+        ]
         secret_site = settings.header_site if self._all_headers != self._open_headers else None
         self._secret_hosts = [host_named(secret_site, "--header-site")] if secret_site else []
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 LONGEST_WAIT = 300.0
 ADDRESS_RATE = 100.0
 _PATIENCE = 6  # pauses in a row, with no good answer between them, before we leave a site alone
+_QUOTA_PATIENCE = 9  # the same, for a 429 from a site that was answering: three minutes
+_SLOWING_PAUSES = 3
 _FIRST_PAUSE = 1.0
 _SLOWEST = 0.2
 _SLOWEST_UNASKED = 1.0  # how far hints may slow us, where the site has not told us to
@@ -100,16 +102,29 @@ class RateLimiter:
         self.rate = max(min(floor, rate), rate * factor)
         self._climb = max(self.rate, 1) / _RECOVERY_SECONDS
 
-    def told_to_wait(self, url: str, retry_after: float | None, sent_at: float, now: float) -> None:
-        """Take in a 429 or 503. Requests that were already under way lengthen the pause, but count as one."""
+    def told_to_wait(
+        self, url: str, retry_after: float | None, sent_at: float, now: float, quota: bool = False
+    ) -> bool:
+        """Take in a 503, or with `quota` a 429. Say whether it is the whole site that waits, and not this URL.
+
+        Requests that were already under way lengthen the pause, but count as one.
+        """
         if sent_at > self._paused_at:
             self._paused_at = now
             self._pauses += 1
-            self._slow(0.5, _SLOWEST, now - sent_at)
+            if self._pauses <= _SLOWING_PAUSES:
+                self._slow(0.5, _SLOWEST, now - sent_at)
         if len(self._refused) < _PATIENCE:
             self._refused |= {url}
+        rationed = quota and bool(self._latency) and len(self._refused) > 1
         wait = min(_FIRST_PAUSE * 2 ** min(self._pauses - 1, 10), 60) if retry_after is None else retry_after
-        if wait > LONGEST_WAIT or (self._pauses >= _PATIENCE and len(self._refused) > 2):
-            self.closed_until = max(self.closed_until, now + max(wait, LONGEST_WAIT))
+        if wait > LONGEST_WAIT or (
+            self._pauses >= (_QUOTA_PATIENCE if rationed else _PATIENCE) and len(self._refused) > 2
+        ):
+            self.stay_away(now, wait)
         else:
             self.turn = max(self.turn, now + wait)
+        return rationed
+
+    def stay_away(self, now: float, seconds: float = 0) -> None:
+        self.closed_until = max(self.closed_until, now + max(seconds, LONGEST_WAIT))

@@ -53,7 +53,7 @@ def classify(link: str, chain: Chain, rules: Rules) -> Resolution:
         title=page.title if page else "",
         canonical=_canonical(page.canonical, ending.last, rules) if page and page.canonical else "",
         checked_at=_second(int(max(times, default=0))),
-        state=state_of(outcome, ending.result.status),
+        state=state_of(outcome, ending.result),
         url_key=destination.url_key,
     )
     return Resolution(row, destination)

@@ -1,16 +1,11 @@
 """Whether what was shared is still there: the one place where that is decided."""
 
-from linktrail.model import GONE_STATUSES, Outcome, State
+from linktrail.model import GONE_STATUSES, NO_SUCH_HOST, NOT_ASKED, REFUSED, HopResult, Outcome, State
 
 _STATES = {
     Outcome.OK: State.ALIVE,
     Outcome.MOVED_TO_HOME: State.ROTTED,
     Outcome.DEAD_SHORT_LINK: State.ROTTED,
-    Outcome.DNS_ERROR: State.ROTTED,
-    Outcome.CONNECT_ERROR: State.ROTTED,
-    Outcome.LOOP: State.ROTTED,
-    Outcome.TOO_MANY_REDIRECTS: State.ROTTED,
-    Outcome.BAD_REDIRECT: State.ROTTED,
     Outcome.NOT_CHECKED: State.UNCHECKED,
     Outcome.TRUNCATED: State.UNCHECKED,
     Outcome.INVALID_URL: State.UNCHECKED,
@@ -19,7 +14,12 @@ _STATES = {
 }
 
 
-def state_of(outcome: Outcome, status: int) -> State:
-    if outcome is Outcome.HTTP_ERROR and status in GONE_STATUSES:
+def state_of(outcome: Outcome, last: HopResult) -> State:
+    """Rot needs evidence from the other side. A broken chain is none, since bot checks make those too."""
+    if outcome is Outcome.HTTP_ERROR and last.status in GONE_STATUSES:
+        return State.ROTTED
+    if last.failure == outcome and last.detail.startswith(NOT_ASKED):
+        return State.UNCHECKED
+    if last.failure == outcome and last.confirmed and last.detail in (NO_SUCH_HOST, REFUSED):
         return State.ROTTED
     return _STATES.get(outcome, State.UNCLEAR)

@@ -2,18 +2,21 @@
 
 import time
 from collections import defaultdict
+from contextlib import suppress
 
-from linktrail.credentials import is_secret
+from linktrail.credentials import EVERY_SITE, is_secret, redacted_header
 from linktrail.fetch.loop import HopStore
+from linktrail.fetch.replies import EarlierAnswers
 from linktrail.model import HopResult
 from linktrail.redirects.chain import HopKey, HopRequest
 from linktrail.redirects.cookies import digest
-from linktrail.resolving.database import CacheFile, Observation
-from linktrail.resolving.freshness import History, in_place_of, last_redirect, newest
+from linktrail.resolving.database import CacheFile, LockedError, Observation
+from linktrail.resolving.freshness import History, in_place_of, last_redirect, newest, screened
 from linktrail.settings import NetSettings, ResolveSettings
 from linktrail.timestamps import DAY
 
-_WRITE_EVERY = 0.7  # seconds; all that a kill can cost
+_WRITE_EVERY = 0.7  # seconds
+_MOST_ORIGINS = 10_000
 
 
 class HopCache(HopStore):
@@ -21,7 +24,8 @@ class HopCache(HopStore):
         self._file, self._settings = file, settings
         self._started = time.time()
         self._fresh_since = self._started - (0 if settings.refresh else settings.max_age * DAY)
-        own_headers = sorted(line for line in settings.header if not is_secret(line))
+        everywhere = settings.header_site == EVERY_SITE
+        own_headers = sorted(redacted_header(line) for line in settings.header if everywhere or not is_secret(line))
         usual = not own_headers and settings.user_agent == NetSettings.user_agent
         self._variant = "" if usual else digest(settings.user_agent, *own_headers)
         self._unsaved: defaultdict[str, list[Observation]] = defaultdict(list)
@@ -30,27 +34,45 @@ class HopCache(HopStore):
         self._saved: set[int] | None = set() if file.is_empty() else None
         self._stale: dict[HopKey, HopResult] = {}
         self._next_write = 0.0
+        self.answers: EarlierAnswers = {}  # of those that were used, one for each origin
 
     def _context(self, key: HopKey) -> str:
         return f"{self._variant}/{key.context}" if self._variant or key.context else ""
 
-    def _history(self, url: str) -> History:
+    def _observations(self, url: str) -> History:
         stored = self._file.history(url) if self._saved is None or hash(url) in self._saved else []
         return self._unsaved[url] + stored if url in self._unsaved else stored
 
+    def _history(self, request: HopRequest) -> History:
+        history = self._observations(request.key.url)
+        return history and screened(request.url, history, self._observations)
+
     def get(self, request: HopRequest) -> HopResult | None:
-        key, settings = request.key, self._settings
         if request.afresh:
             return None
         if request.private:
-            return self._private.get(key)
-        if not (history := self._history(key.url)):
+            return self._private.get(request.key)
+        if not (history := self._history(request)) or not (result := self._standing(request, history)):
             return None
+        if result is history[0].result and not result.transient and not request.key.context:
+            self._remember(request, result)
+        return result
+
+    def _standing(self, request: HopRequest, history: History) -> HopResult | None:
+        key, settings = request.key, self._settings
         if result := newest(history, self._context(key), key.method):
             if settings.offline or result.checked_at >= (self._started if result.transient else self._fresh_since):
                 return in_place_of(result, request.url, request.short, history) if len(history) > 1 else result
             self._stale = {key: result}
         return last_redirect(request.url, history, key.method) if request.short and not settings.refresh else None
+
+    def _remember(self, request: HopRequest, result: HopResult) -> None:
+        origin = request.url.scheme, request.url.authority
+        known = self.answers.get(origin)
+        if result.checked_at < self._started and (
+            known[1].checked_at < result.checked_at if known else len(self.answers) < _MOST_ORIGINS
+        ):
+            self.answers[origin] = request, result
 
     def last_result(self, request: HopRequest) -> HopResult | None:
         return self._stale.get(request.key)
@@ -60,19 +82,26 @@ class HopCache(HopStore):
         if request.private:
             self._private[key] = result
             return result
-        history = self._history(key.url)
+        history = self._history(request)
         self._unsaved[key.url].insert(0, Observation(key.url, self._context(key), result))
         return in_place_of(result, request.url, request.short, history) if history else result
 
     def flush(self) -> None:
         if time.monotonic() >= self._next_write:
             self._next_write = time.monotonic() + _WRITE_EVERY
-            self.write()
+            with suppress(LockedError):  # the results wait, and the run goes on
+                self._write(wait=False)
         self._file.end_snapshot()
 
-    def write(self) -> None:
+    def close(self) -> int:
+        """Say how many URLs could not be written."""
+        with suppress(LockedError):
+            self._write(wait=True)
+        return len(self._unsaved)
+
+    def _write(self, *, wait: bool) -> None:
         if self._unsaved:
-            self._file.add(each for history in self._unsaved.values() for each in history)
+            self._file.add((each for history in self._unsaved.values() for each in history), wait=wait)
             if self._saved is not None:
                 self._saved.update(map(hash, self._unsaved))
                 self._saved = self._saved if len(self._saved) < 1_000_000 else None

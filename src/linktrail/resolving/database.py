@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import starmap
+from itertools import chain, starmap
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,26 +13,38 @@ from linktrail.errors import InputError, LinktrailError
 from linktrail.model import HopResult
 from linktrail.options import StrPath
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION = 0x4C4E4B54  # "LNKT"
-_BUSY_SECONDS = 30
+_BUSY_SECONDS, _BRIEFLY = 30, 0.05
 # A result's fields that are stored, and their columns.
 _STORED = {name: name for name in HopResult._fields if name not in ("cookies", "attachment")} | {
     "redirect_target": "onward"
 }
 COLUMNS = ("url", "context", *_STORED.values())
 _stored_fields = attrgetter(*_STORED)
-_SCHEMA = """
-CREATE TABLE observations (
+# The columns that format 2 added, with their values in older observations.
+ADDED_COLUMNS = {"signs": "", "confirmed": 0}
+# What takes a file from each format to the next. Adding a column rewrites no row, and so takes no time.
+_MIGRATIONS = (
+    (
+        """CREATE TABLE observations (
     url TEXT NOT NULL, context TEXT NOT NULL, checked_at REAL NOT NULL, method TEXT NOT NULL,
     status INTEGER NOT NULL, failure TEXT NOT NULL, detail TEXT NOT NULL, onward TEXT NOT NULL, via TEXT NOT NULL,
     title TEXT NOT NULL, canonical TEXT NOT NULL, cookie_hosts TEXT NOT NULL,
     PRIMARY KEY (url, checked_at, context, method)
-) WITHOUT ROWID
-"""
+) WITHOUT ROWID""",
+        f"PRAGMA application_id = {_APPLICATION}",
+    ),
+    (
+        "ALTER TABLE observations ADD COLUMN signs TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE observations ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0",
+    ),
+)
 _INSERT = f"INSERT OR IGNORE INTO observations VALUES ({', '.join('?' * len(COLUMNS))})"
-_SELECT = f"SELECT {', '.join(COLUMNS)} FROM observations"
-_HISTORY = f"{_SELECT} WHERE url = ? ORDER BY checked_at DESC"
+
+
+class LockedError(LinktrailError):
+    pass
 
 
 class Observation(NamedTuple):
@@ -79,19 +91,17 @@ class CacheFile:
 
     def _check_format(self, writing: bool) -> None:
         db = self._db
-        if writing and not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-            with self._transaction():
-                if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:  # another run may have won
-                    for statement in (
-                        _SCHEMA,
-                        f"PRAGMA application_id = {_APPLICATION}",
-                        f"PRAGMA user_version = {FORMAT}",
-                    ):
-                        db.execute(statement)
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+        is_new = writing and not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+        if not is_new and db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
             raise InputError(f"{self.path} is not a linktrail cache. Name another file with --cache.")
-        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+        if self._format() > FORMAT:
             raise InputError(f"The cache {self.path} is from a newer linktrail. Upgrade, or name another with --cache.")
+        if writing and self._format() < FORMAT:
+            self._migrate()
+        lacking = ADDED_COLUMNS if self._format() < FORMAT else {}
+        columns = (repr(lacking[name]) if name in lacking else name for name in COLUMNS)
+        self._select = f"SELECT {', '.join(columns)} FROM observations"
+        self._history = f"{self._select} WHERE url = ? ORDER BY checked_at DESC"
         db.execute("PRAGMA cache_size = -32768")
         if writing:
             with suppress(sqlite3.OperationalError):  # it fails at once if another run is making the same change
@@ -100,6 +110,16 @@ class CacheFile:
             db.execute("PRAGMA wal_autocheckpoint = 16384")  # each one waits for the disk
             with self._transaction():  # find out now, before any request, that answers could not be kept
                 db.execute("DELETE FROM observations WHERE url = ''")
+
+    def _format(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def _migrate(self) -> None:
+        """All or nothing, and from the format that the file has by then: another run may have been first."""
+        with self._transaction():
+            for statement in chain.from_iterable(_MIGRATIONS[self._format() :]):
+                self._db.execute(statement)
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -113,7 +133,7 @@ class CacheFile:
         if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
             return InputError(f"{self.path} is damaged or is not a cache. Move it away, or name another with --cache.")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            return LinktrailError(f"Another program has locked the cache {self.path}. Close it, and run this again.")
+            return LockedError(f"Another program has locked the cache {self.path}. Close it, and run this again.")
         if name.startswith("SQLITE_FULL"):
             return LinktrailError(
                 f"The disk that holds the cache {self.path or ''} is full. Make room, and run this again."
@@ -134,7 +154,7 @@ class CacheFile:
         try:
             if not self._db.in_transaction:  # one snapshot for many look-ups halves their time
                 self._cursor.execute("BEGIN")
-            return list(starmap(Observation.of_row, self._cursor.execute(_HISTORY, (url,))))
+            return list(starmap(Observation.of_row, self._cursor.execute(self._history, (url,))))
         except sqlite3.Error as error:
             raise self._explain(error) from None
 
@@ -143,8 +163,9 @@ class CacheFile:
         if self._db.in_transaction:
             self._db.execute("COMMIT")
 
-    def add(self, observations: Iterable[Observation]) -> int:
-        """Add all or none, and say how many were new."""
+    def add(self, observations: Iterable[Observation], *, wait: bool = True) -> int:
+        """Add all or none, and say how many were new. Without `wait`, another writer is hardly waited for."""
+        self._db.execute(f"PRAGMA busy_timeout = {1000 * (_BUSY_SECONDS if wait else _BRIEFLY):.0f}")
         with self._explained(), self._transaction():
             return self._db.executemany(_INSERT, map(Observation.row, observations)).rowcount
 
@@ -161,7 +182,7 @@ class CacheFile:
     def __iter__(self) -> Iterator[Observation]:
         """Every observation, by URL and then oldest first."""
         with self._explained():
-            yield from starmap(Observation.of_row, self._db.execute(f"{_SELECT} ORDER BY url, checked_at"))
+            yield from starmap(Observation.of_row, self._db.execute(f"{self._select} ORDER BY url, checked_at"))
 
     def is_empty(self) -> bool:
         with self._explained():

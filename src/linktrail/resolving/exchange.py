@@ -1,13 +1,15 @@
 """Observations as rows of a table, to share or cite, and back."""
 
+import marshal
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import islice
 
 from linktrail.errors import InputError
 from linktrail.model import Outcome, Summary
-from linktrail.resolving.database import COLUMNS, CacheFile, Observation, cache_path
+from linktrail.resolving.database import ADDED_COLUMNS, COLUMNS, CacheFile, Observation, cache_path
 from linktrail.settings import CacheSettings, ExportSettings
 from linktrail.tables.relation import Relation
 from linktrail.text import counted
@@ -15,6 +17,8 @@ from linktrail.timestamps import DAY, in_utc, parse_timestamp
 from linktrail.urls.parse import parse, parse_link
 from linktrail.urls.rules import Rules, load_rules
 from linktrail.urls.unwrap import unwrap
+
+_BATCH = 20_000
 
 
 def _along_chains(file: CacheFile, links: Iterable[str], rules: Rules) -> Iterator[Observation]:
@@ -37,6 +41,7 @@ def exported(links: Iterable[str] | None, settings: ExportSettings) -> Iterator[
     with closing(CacheFile(cache_path(settings.cache), writing=False)) as file:
         for each in file if links is None else _along_chains(file, links, load_rules(settings.rules)):
             cells = dict(zip(COLUMNS, map(str, each.row()), strict=True))
+            cells["confirmed"] = str(int(each.result.confirmed))
             cells["checked_at"] = datetime.fromtimestamp(each.result.checked_at, UTC).isoformat(timespec="microseconds")
             yield list(cells.values())
 
@@ -51,13 +56,15 @@ def _observation(row: Sequence[str]) -> Observation:
     is_answer = Outcome(cells["failure"]) if cells["failure"] else 200 <= status < 1000
     if not (parse(cells["url"]) and cells["method"] in ("GET", "HEAD") and is_answer):
         raise ValueError("its url, method or status is not one")
-    return Observation.of_row(*{**cells, "checked_at": checked_at, "status": status}.values())
+    return Observation.of_row(
+        *{**cells, "checked_at": checked_at, "status": status, "confirmed": cells["confirmed"] == "1"}.values()
+    )
 
 
 def import_table(table: Relation, settings: CacheSettings) -> Summary:
     """Add an export's observations: all of them, or if any is faulty, none."""
     for column in COLUMNS if table.rows else ():
-        if not table.find(column):
+        if not table.find(column) and column not in ADDED_COLUMNS:
             raise InputError(f"{table.name} is not from `linktrail cache export`: it has no column {column!r}.")
 
     def observations() -> Iterator[Observation]:
@@ -69,8 +76,14 @@ def import_table(table: Relation, settings: CacheSettings) -> Summary:
                     f"Row {number:,} of {table.name} is faulty ({error}), so nothing was imported."
                 ) from None
 
-    with closing(CacheFile(cache_path(settings.cache))) as file:
-        new = file.add(observations())
+    with closing(CacheFile(cache_path(settings.cache))) as file, table.workspace.scratch_file(table) as checked:
+        sound, batches, new = observations(), 0, 0
+        while batch := [each.row() for each in islice(sound, _BATCH)]:
+            checked.write(marshal.dumps(batch))
+            batches += 1
+        checked.seek(0)
+        for _ in range(batches):  # between them, a run that shares the cache has its turn
+            new += file.add([Observation.of_row(*row) for row in marshal.load(checked)])
     return table.summary(
         f"Imported {counted(table.rows, 'observation')}.", {"new": new, "already known": table.rows - new}
     )

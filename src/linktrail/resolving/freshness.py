@@ -4,19 +4,30 @@ A context is `VARIANT/COOKIES`, or empty: the variant stands for the user's own 
 for the hops that set the request's cookies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from linktrail.model import HopResult
+from linktrail.redirects.interception import looks_intercepted, off_site_target
 from linktrail.resolving.database import Observation
-from linktrail.urls.parse import Url, parse
-from linktrail.urls.sites import site_of
+from linktrail.urls.parse import Url
 
 History = Sequence[Observation]  # newest first
 
 
 def leaves_site(url: Url, result: HopResult) -> bool:
-    target = parse(result.redirect_target, url.href) if result.redirect_target else None
-    return target is not None and site_of(target.host) != site_of(url.host)
+    return off_site_target(url, result) is not None
+
+
+def screened(url: Url, history: History, history_of: Callable[[str], History]) -> History:
+    """A URL's observations, less the redirects that were never confirmed and look like a portal's or a refusal."""
+
+    def is_doubted(result: HopResult) -> bool:
+        if not (target := off_site_target(url, result)):
+            return False
+        landings = history_of(target.requested) if url.scheme == "http" else ()
+        return looks_intercepted(url, target, landings[0].result if landings else None)
+
+    return [each for each in history if each.result.confirmed or not each.result.via or not is_doubted(each.result)]
 
 
 def last_redirect(url: Url, history: History, method: str) -> HopResult | None:

@@ -13,6 +13,7 @@ from linktrail.resolving.cache import HopCache
 from linktrail.resolving.database import CacheFile, cache_path
 from linktrail.resolving.handler import handle_response
 from linktrail.settings import ResolveSettings
+from linktrail.text import counted
 
 
 class ResolveRun:
@@ -34,13 +35,11 @@ class ResolveRun:
     def __iter__(self) -> Generator[Resolution, None, None]:
         settings = self._settings
         path = None if settings.no_cache else cache_path(settings.cache)
-        with self._session as session:
-            fetcher = None if settings.offline else session.local_fetcher(handle_response)
-            with closing(CacheFile(path, writing=not settings.offline)) as file:
-                cache = HopCache(file, settings)
-                try:
-                    yield from session.loop(fetcher, cache, self._watcher).run(
-                        map(self._resolve, interleaved(self._links))
-                    )
-                finally:
-                    cache.write()
+        with self._session as session, closing(CacheFile(path, writing=not settings.offline)) as file:
+            cache = HopCache(file, settings)
+            fetcher = None if settings.offline else session.local_fetcher(handle_response, cache.answers)
+            try:
+                yield from session.loop(fetcher, cache, self._watcher).run(map(self._resolve, interleaved(self._links)))
+            finally:
+                if lost := cache.close():
+                    self.progress.troubles.append(f"The cache stayed locked, so it lacks {counted(lost, 'URL')}.")

@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from linktrail.errors import InputError, LinktrailError
 from linktrail.files import MAX_LINE
+from linktrail.locks import abandoned, create_locked
 from linktrail.tables.cells import PLAIN, literal
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 BATCH = 4096
+_LOCK, _MARK = "lock", "linktrail-scratch"
 
 
 class UnreadableError(LinktrailError):
@@ -50,10 +52,11 @@ def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = Fals
     )
 
 
-def _remove(folder: Path, connections: list["DuckDBPyConnection"], process: int) -> None:
+def _remove(folder: Path, lock: IO[bytes], connections: list["DuckDBPyConnection"], process: int) -> None:
     if process == os.getpid():  # a forked process leaves them to its parent
         for connection in reversed(connections):
             connection.close()
+        lock.close()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -66,8 +69,14 @@ class Workspace:
 
     @cached_property
     def _folder(self) -> Path:
+        for leftover in abandoned(
+            mark.with_name(_LOCK) for mark in Path(tempfile.gettempdir()).glob(f"linktrail-*/{_MARK}")
+        ):
+            shutil.rmtree(leftover.parent, ignore_errors=True)
         folder = Path(tempfile.mkdtemp(prefix="linktrail-"))
-        weakref.finalize(self, _remove, folder, self._connections, os.getpid())
+        lock = create_locked(folder / _LOCK)
+        (folder / _MARK).touch()  # only now may other runs look at the lock
+        weakref.finalize(self, _remove, folder, lock, self._connections, os.getpid())
         return folder
 
     @cached_property

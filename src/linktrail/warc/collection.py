@@ -12,34 +12,13 @@ from pathlib import Path
 from typing import IO
 
 from linktrail.atomic import make_folder
+from linktrail.locks import try_lock
 from linktrail.options import StrPath
 from linktrail.warc.index import capture_of, index_path, write_indexes
 from linktrail.warc.records import scan
 
 OPEN = ".open"
 _STAMP = r"-\d{14}-\d{5,}"
-
-
-def try_lock(file: IO[bytes], *, if_no_locks: bool = False) -> bool:
-    """Take a file for as long as it stays open. The system lets go if we are killed."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            os.lseek(file.fileno(), 1 << 50, os.SEEK_SET)  # a locked byte cannot be read, so lock one far past the end
-            try:
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            finally:
-                os.lseek(file.fileno(), 0, os.SEEK_SET)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    except OSError:  # some network storage has no locks, and then nobody can tell whether a file is still being written
-        return if_no_locks
-    return True
 
 
 def seal(file: IO[bytes], path: Path, keep: bool) -> None:

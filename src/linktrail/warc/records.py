@@ -14,7 +14,7 @@ from typing import IO
 
 from isal import isal_zlib
 
-from linktrail.credentials import is_secret
+from linktrail.credentials import redacted_header
 from linktrail.text import CONTROL
 
 CHUNK = 1 << 20
@@ -60,7 +60,7 @@ def stored_head(head: bytes, size: int, status: int) -> bytes:
 
 def without_secrets(request: bytes) -> bytes:
     first, *lines = request.split(b"\r\n")
-    left = (line.partition(b":")[0] + b": (left out)" if is_secret(line.decode("latin-1")) else line for line in lines)
+    left = (redacted_header(line.decode("latin-1")).encode("latin-1") if line else line for line in lines)
     return b"\r\n".join([re.sub(rb"(?<=://)[^/@ ]*@", b"", first, count=1), *left])
 
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from linktrail.locks import try_lock
 from linktrail.timestamps import format_timestamp
 from linktrail.warc import records
-from linktrail.warc.collection import OPEN, WarcCollection, seal, try_lock
+from linktrail.warc.collection import OPEN, WarcCollection, seal
 from linktrail.warc.index import Capture, capture_of, write_indexes
 
 
