@@ -15,6 +15,10 @@ def picked(found, wanted):
     ]
 
 
+def filled(answer):
+    return answer.replace("{filler}", "x" * 100_000) if isinstance(answer, str) else answer
+
+
 def test_links(run):
     wanted = cases("links", "links")
     found = by_case(run, "extract", "text", [case["text"] for case in wanted])
@@ -41,10 +45,10 @@ def test_keys(run):
     assert [len({key[url] for url in case["urls"]}) for case in wanted] == [case["pages"] for case in wanted]
 
 
-@pytest.mark.parametrize("file", ["redirects", "walls"])
+@pytest.mark.parametrize("file", ["redirects", "walls", "rot"])
 def test_chains_cold_warm_and_offline(run, file):
     wanted = cases(file, "resolve")
-    web = run.serve({url: answer for case in wanted for url, answer in case.get("web", {}).items()})
+    web = run.serve({url: filled(answer) for case in wanted for url, answer in case.get("web", {}).items()})
     links = [case["url"] for case in wanted]
     cold, warm, offline = (
         by_case(run, "resolve", "url", links, *FAST, "--timeout", 2, "--retries", 1, *more)

@@ -17,6 +17,8 @@ class Outcome(StrEnum):
     HTTP_ERROR = "http_error"
     WALLED = "walled"
     MOVED_TO_HOME = "moved_to_home"
+    SOFT_404 = "soft_404"
+    PARKED = "parked"
     DEAD_SHORT_LINK = "dead_short_link"
     OTHER_SCHEME = "other_scheme"
     LOOP = "loop"
@@ -61,12 +63,14 @@ class SkipReason(StrEnum):
 
 
 UNREACHABLE = frozenset({Outcome.DNS_ERROR, Outcome.CONNECT_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT})
+REPLACED = (Outcome.MOVED_TO_HOME, Outcome.SOFT_404, Outcome.PARKED)  # another page stands in its place
 BUSY_STATUSES = frozenset({429, 503})
 NETWORK_AUTHENTICATION = 511  # a captive portal's status (RFC 6585)
 GONE_STATUSES = frozenset({404, 410})
 CHALLENGE = "a test for browsers"
 NO_SUCH_HOST, REFUSED = "no such host", "connection refused"
 NOT_ASKED, GAVE_UP = "not asked: ", "gave up on the host"
+TURNED_AWAY = "a shortener's refusal"
 CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
@@ -97,7 +101,7 @@ class HopResult(NamedTuple):
     @property
     def transient(self) -> bool:
         """Whether this tells more about the moment than about the URL, and is worth asking again."""
-        return bool(self.failure) or is_transient(self.status) or self.detail == CUT_EARLY
+        return bool(self.failure) or is_transient(self.status) or self.detail in (CUT_EARLY, TURNED_AWAY)
 
 
 class Resolved(NamedTuple):

@@ -1,9 +1,10 @@
 """One bookmark for each page that a resolved table leads to."""
 
 import re
+from typing import NamedTuple
 
 from linktrail.analysis.outlets import Outlets
-from linktrail.analysis.resolved import result_sql, state_sql
+from linktrail.analysis.resolved import result_sql, state_sql, unfinished_sql
 from linktrail.analysis.shares import Needs, Shares
 from linktrail.findings import Bookmark
 from linktrail.model import SkipReason, State, Summary
@@ -24,11 +25,17 @@ def _without_links(text: str, rules: Rules) -> str:
     return " ".join(re.sub(r"https?://\S*", " ", text).split())
 
 
-def gather_bookmarks(table: Relation, settings: ShareSettings) -> tuple[list[Bookmark], Summary]:
-    """Newest first."""
+class Gathered(NamedTuple):
+    bookmarks: list[Bookmark]  # newest first
+    unfinished: int
+    summary: Summary
+
+
+def gather_bookmarks(table: Relation, settings: ShareSettings) -> Gathered:
     rules = load_rules(settings.rules)
     columns = {
         "state": state_sql(table),
+        "unfinished": unfinished_sql(table),
         "title": result_sql(table, "title"),
         "text": f"coalesce({table.usual(names.TEXT) or 'NULL'}, '')",
         "name": f"coalesce({table.usual(names.AUTHOR[1:]) or 'NULL'}, '')",
@@ -58,6 +65,5 @@ def gather_bookmarks(table: Relation, settings: ShareSettings) -> tuple[list[Boo
         "not whole web URLs, to the post itself, or outside the period": table.rows - taken,
     }
     notes = [f"They are not in order of time. {shares.why_undated}"] if shares.why_undated else []
-    return bookmarks, Summary(
-        f"Made {counted(len(bookmarks), 'bookmark')} from {counted(table.rows, 'link')}.", counts, notes
-    )
+    headline = f"Made {counted(len(bookmarks), 'bookmark')} from {counted(table.rows, 'link')}."
+    return Gathered(bookmarks, shares.unfinished(), Summary(headline, counts, notes))

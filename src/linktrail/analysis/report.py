@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from linktrail.analysis.outlets import Outlets
-from linktrail.analysis.resolved import result_sql, shared_link_sql, state_sql, unfinished
+from linktrail.analysis.resolved import result_sql, shared_link_sql, state_sql, unfinished_sql
 from linktrail.analysis.shares import Needs, Shares, reasons_sql
 from linktrail.analysis.top import BY_LINK, Ranking, rank
 from linktrail.findings import Ranked, Spelling
@@ -54,6 +54,7 @@ class ReportCounts:
         self._table, self._workspace = table, table.workspace
         columns = {
             "state": state_sql(table),
+            "unfinished": unfinished_sql(table),
             "checked": f"try_cast({result_sql(table, 'checked_at')} AS TIMESTAMP)",
             "name": f"{author_sql(table, by_name=True)}::VARCHAR",
             "shared": f"coalesce({shared_link_sql(table)}, '')",
@@ -61,7 +62,7 @@ class ReportCounts:
         outlets = Outlets(settings.match, load_rules(settings.rules), table.workspace)
         self._shares = Shares(table, None, settings, outlets, Needs(date_if_known=True, columns=columns))
         self._shares.keep()
-        self.unfinished = unfinished(table)
+        self.unfinished = self._shares.unfinished()
         self._rows, self.why_undated = self._shares.sql, self._shares.why_undated
 
     def ranking(self, by: str) -> Ranking:

@@ -2,6 +2,7 @@
 
 from linktrail.model import NOT_ASKED, HopResult, Outcome, State
 from linktrail.redirects.state import state_of
+from linktrail.redirects.wall_rules import unchecked_host
 from linktrail.tables import names
 from linktrail.tables.cells import literal
 from linktrail.tables.relation import Relation
@@ -36,8 +37,8 @@ def state_sql(table: Relation) -> str:
     return f"CASE WHEN {state} IN {states} THEN {state} {' '.join(cases)} ELSE '{State.UNCLEAR}' END"
 
 
-def unfinished(table: Relation) -> int:
-    """How many rows another run would have to finish: those that were turned away, or never asked."""
-    outcome, chain = f"lower({table.require('outcome')})", result_sql(table, "chain")
-    left = f"{outcome} IN ('{Outcome.RATE_LIMITED}', '{Outcome.NOT_CHECKED}') OR contains({chain}, ': {NOT_ASKED}')"
-    return int(table.workspace.value(f"SELECT count(*) FILTER ({left}) FROM {table.sql}"))
+def unfinished_sql(table: Relation) -> str:
+    """Whether another run would have to finish a row: it was turned away, or not asked though it could have been."""
+    outcome, chain = f"lower({table.require('outcome')})", f"coalesce({result_sql(table, 'chain')}, '')"
+    return f"""({outcome} = '{Outcome.RATE_LIMITED}' OR contains({chain}, ': {NOT_ASKED}')
+        OR ({outcome} = '{Outcome.NOT_CHECKED}' AND NOT ends_with({chain}, '(rule: {unchecked_host.__name__})')))"""

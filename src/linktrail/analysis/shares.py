@@ -1,13 +1,13 @@
 """A table's rows as shares. Python thinks once about each different link, and SQL joins that to the rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from linktrail.analysis.outlets import Outlets
 from linktrail.errors import InputError
 from linktrail.model import Destination, SkipReason
 from linktrail.settings import ShareSettings
-from linktrail.tables.choose import destination_sql
+from linktrail.tables.choose import destination_sql, link_column
 from linktrail.tables.dates import date_column, outside_sql, timestamp_sql
 from linktrail.tables.link_results import WithResults
 from linktrail.tables.posts import author_sql, repost_sql
@@ -15,7 +15,7 @@ from linktrail.tables.relation import Relation
 from linktrail.urls.clean import destination_of
 from linktrail.urls.parse import parse
 from linktrail.urls.rules import load_rules
-from linktrail.urls.sites import SiteFilter
+from linktrail.urls.site_filter import SiteFilter
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Shares:
         self, table: Relation, column: str | None, settings: ShareSettings, outlets: Outlets, needs: Needs
     ) -> None:
         self.table, self.workspace, self.outlets, self._settings = table, table.workspace, outlets, settings
-        self.rules, self._sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
+        self.rules = load_rules(settings.rules)
+        self._sites = SiteFilter(settings.site, settings.exclude_site, self.rules)
         self.why_undated = ""
         self._needs = needs
         self._dated = needs.date or bool(settings.since or settings.until)
@@ -147,6 +148,26 @@ class Shares:
         }
         return f"CASE {' '.join(f'WHEN {test} THEN {reason.name!r}' for reason, test in tests.items() if test)} END"
 
+    def unfinished(self) -> int:
+        """How many rows have the column `unfinished`, of those that could yet be counted."""
+        left_out = reasons_sql(SkipReason.REPOST, SkipReason.OUT_OF_PERIOD, SkipReason.UNDATED, SkipReason.OTHER_SITE)
+        query = f"SELECT count(*) FROM {self.sql} WHERE unfinished AND coalesce(skip_reason, '') NOT IN {left_out}"
+        return int(self.workspace.value(query))
+
     def keep(self) -> None:
         """Work the rows out once, for many counts."""
         self.sql = self.workspace.table(f"SELECT * EXCLUDE (link, named, written, post_id, host) FROM {self.sql}", self)
+
+
+def links_to_count(table: Relation, column: str | None, settings: ShareSettings) -> set[str] | None:
+    """The links of the rows that --since, --until and --no-reposts leave in; or None, if those are not given."""
+    if not (settings.since or settings.until or settings.no_reposts):
+        return None
+    by_post, outlets = replace(settings, site=(), exclude_site=()), Outlets(None, load_rules(), table.workspace)
+    shares = Shares(
+        table, None, by_post, outlets, Needs(destination=False, columns={"shared": link_column(table, column)})
+    )
+    return {
+        link
+        for (link,) in table.workspace.each_row(f"SELECT DISTINCT shared FROM {shares.sql} WHERE skip_reason IS NULL")
+    }

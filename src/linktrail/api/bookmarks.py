@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from linktrail.analysis.bookmarks import gather_bookmarks
-from linktrail.analysis.resolved import unfinished
 from linktrail.atomic import atomic_write
 from linktrail.html.bookmarks import bookmark_pages, import_entries
 from linktrail.html.page import render
@@ -21,7 +20,7 @@ _INSTAPAPER = text_columns(["URL", "Title", "Selection", "Folder", "Timestamp"])
 def write_bookmarks(table: Relation, settings: BookmarkSettings, steps: Sequence[Summary]) -> Summary:
     path = Path(settings.output)
     kind = settings.format or ("instapaper" if path.suffix.lower() == ".csv" else "page")
-    bookmarks, summary = gather_bookmarks(table, settings.only(ShareSettings))
+    bookmarks, unfinished, summary = gather_bookmarks(table, settings.only(ShareSettings))
     summary.earlier = list(steps)
     files = 1
     if kind == "instapaper":
@@ -32,7 +31,7 @@ def write_bookmarks(table: Relation, settings: BookmarkSettings, steps: Sequence
     elif kind == "netscape":
         _write([(path, render("netscape.html", entries=import_entries(bookmarks)))])
     else:
-        files = _write(bookmark_pages(bookmarks, path, unfinished(table)))
+        files = _write(bookmark_pages(bookmarks, path, unfinished))
     summary.notes.append(
         f"Wrote {path}" + (f", and {counted(files - 1, 'older page')} beside it." if files > 1 else ".")
     )

@@ -14,7 +14,7 @@ from linktrail.tables.types import ColumnType, text_columns
 from linktrail.text import counted
 from linktrail.urls.clean import clean_link
 from linktrail.urls.rules import load_rules
-from linktrail.urls.sites import SiteFilter
+from linktrail.urls.site_filter import SiteFilter
 
 _CLEANED = "cleaned"
 
@@ -23,7 +23,8 @@ class _Cleaner:
     """It may run in another process."""
 
     def __init__(self, settings: SiteSettings, outlets: Outlets) -> None:
-        self._rules, self._sites = load_rules(settings.rules), SiteFilter(settings.site, settings.exclude_site)
+        self._rules = load_rules(settings.rules)
+        self._sites = SiteFilter(settings.site, settings.exclude_site, self._rules)
         self._outlets = outlets
 
     def __call__(self, link: str) -> Added:

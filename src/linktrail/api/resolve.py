@@ -13,7 +13,7 @@ from linktrail.api.runs import in_given_order, summarize, warn_of_trouble
 from linktrail.api.step import Step
 from linktrail.model import Outcome, Progress, Resolved
 from linktrail.options import keywords
-from linktrail.resolving.run import ResolveRun
+from linktrail.resolving.run import ResolveRun, Wanted
 from linktrail.settings import ResolveSettings
 from linktrail.tables.choose import link_column
 from linktrail.tables.link_results import LinkResults, WithResults
@@ -24,17 +24,18 @@ COLUMNS = text_columns(name for name in Resolved._fields if name != "url")
 COLUMNS |= {"status": ColumnType.INTEGER, "hops": ColumnType.INTEGER}
 
 
-def resolve_links(table: Relation, column: str | None, settings: ResolveSettings) -> Step:
+def resolve_links(table: Relation, column: str | None, settings: ResolveSettings, wanted: Wanted | None = None) -> Step:
     link = link_column(table, column)
-    results, outcomes = LinkResults(table, link), Counter[Outcome]()
+    results, outcomes, unanswered = LinkResults(table, link), Counter[Outcome](), False
     with watching(settings.progress) as watcher:
-        run = ResolveRun(results.rows_of, settings, watcher)
+        run = ResolveRun(results.rows_of, settings, watcher, wanted)
         with closing(iter(run)) as resolutions:
             for row, destination in resolutions:
                 results[row.url] = row.cells() + destination.cells()
                 outcomes[row.outcome] += results.rows_of[row.url]
+                unanswered = unanswered or row.chain.endswith(f"[{Outcome.NOT_CHECKED}]")
     summary = summarize("Resolved", table, run.progress, outcomes)
-    if settings.offline and outcomes[Outcome.NOT_CHECKED]:
+    if settings.offline and unanswered:
         summary.notes.append("The cache has no answer for some links. Run without --offline to ask about them.")
     return Step(WithResults(table, link, results, COLUMNS, run.rules), lambda: summary)
 

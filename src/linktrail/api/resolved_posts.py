@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 
 from linktrail.analysis.resolved import is_resolved
+from linktrail.analysis.shares import links_to_count
 from linktrail.api.extract import extract_links
 from linktrail.api.resolve import COLUMNS, resolve_links
 from linktrail.model import Summary
-from linktrail.settings import BookmarkSettings, PostSettings, ReportSettings
+from linktrail.resolving.run import Wanted
+from linktrail.settings import BookmarkSettings, PostSettings, ReportSettings, ShareSettings
 from linktrail.tables.choose import holds_links_already
 from linktrail.tables.link_results import WithResults
 from linktrail.tables.relation import Relation
 from linktrail.text import counted
+from linktrail.urls.rules import load_rules
+from linktrail.urls.site_filter import SiteFilter
 
 
 def resolve_posts(table: Relation, settings: ReportSettings | BookmarkSettings) -> tuple[Relation, list[Summary]]:
@@ -38,13 +42,20 @@ def resolve_posts(table: Relation, settings: ReportSettings | BookmarkSettings) 
     waiting_tables = [(links, settings.column), ([extracted] if posts else [], None)]
     for tables, column in waiting_tables:
         if tables:
-            rows, summary = resolve_links(_joined(tables), column, settings)
+            rows, summary = resolve_links(
+                joined := _joined(tables), column, settings, _wanted(joined, column, settings.only(ShareSettings))
+            )
             summaries.append(summary())
             results.append(rows)
     if len(table.files()) > 1 or is_resolved(table):
         summaries[0].notes += table.remarks.notes
         summaries[0].counts |= {"unreadable": table.remarks.unread} if table.remarks.unread else {}
     return _joined(results), summaries
+
+
+def _wanted(links: Relation, column: str | None, settings: ShareSettings) -> Wanted:
+    sites = SiteFilter(settings.site, settings.exclude_site, load_rules(settings.rules))
+    return Wanted(links_to_count(links, column, settings), sites if sites.active else None)
 
 
 def _joined(tables: Sequence[Relation]) -> Relation:

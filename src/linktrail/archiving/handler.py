@@ -1,9 +1,8 @@
 """The response handler of `archive`. A result comes with the exchange to store, or with the rules of a robots.txt."""
 
 from linktrail.archiving.robots import MAX_ROBOTS, read_robots
-from linktrail.fetch.handler import read_response
-from linktrail.model import CHALLENGE, HopResult, Outcome
-from linktrail.net.client import PAGE_BYTES
+from linktrail.fetch.handler import page_start, read_response
+from linktrail.model import CHALLENGE, TURNED_AWAY, HopResult, Outcome
 from linktrail.net.messages import Response
 from linktrail.redirects.chain import HopRequest
 from linktrail.urls.rules import Rules
@@ -19,7 +18,7 @@ class ArchiveHandler:
 
     def _robots(self, request: HopRequest, response: Response) -> HopResult:
         start = response.decoded_start(MAX_ROBOTS)
-        result = read_response(request, response, start)
+        result = read_response(request, response, start, self._rules)
         response.discard()
         if not 200 <= result.status < 300:
             return result
@@ -29,10 +28,10 @@ class ArchiveHandler:
         return result._replace(attachment=read_robots(whole_lines, self._user_agent))
 
     def _page(self, request: HopRequest, response: Response) -> HopResult:
-        result, url = read_response(request, response, response.decoded_start(PAGE_BYTES)), request.url
+        result, url = read_response(request, response, page_start(response), self._rules), request.url
         if response.body is None:
             return result
-        challenge = result.detail == CHALLENGE or self._rules.is_challenge(result.title)
+        challenge = result.detail in (CHALLENGE, TURNED_AWAY) or self._rules.is_challenge(result.title)
         # A page's relative redirect was made whole from its URL, and so has any password of that.
         target = result.redirect_target.replace(f"//{url.authority}/", f"//{url.origin.partition('//')[2]}/")
         exchange = Exchange(

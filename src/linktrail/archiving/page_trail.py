@@ -2,20 +2,21 @@
 
 import itertools
 from collections.abc import Generator
+from functools import partial
 from typing import NamedTuple
 
 from linktrail.errors import InputError
-from linktrail.fetch.handler import read_response
+from linktrail.fetch.handler import page_start, read_response
 from linktrail.fetch.loop import HopStore, Task
 from linktrail.fetch.session import Session
 from linktrail.model import HopResult, Outcome, Resolved
-from linktrail.net.client import PAGE_BYTES
 from linktrail.net.messages import Response
 from linktrail.pages.head import page_text
 from linktrail.redirects.chain import HopRequest, follow
 from linktrail.redirects.classify import classify
 from linktrail.settings import PagesSettings
 from linktrail.urls.combine import combine_urls, get_domain
+from linktrail.urls.rules import Rules
 
 
 class _Body(NamedTuple):
@@ -32,8 +33,8 @@ class _NoStore(HopStore):
     pass
 
 
-def _handle_response(request: HopRequest, response: Response) -> HopResult:
-    result = read_response(request, response, response.start(PAGE_BYTES))
+def _handle_response(rules: Rules, request: HopRequest, response: Response) -> HopResult:
+    result = read_response(request, response, page_start(response), rules)
     if not response.body:
         return result
     with response.body:
@@ -67,7 +68,9 @@ class PageTrail:
     def __iter__(self) -> Generator[str, None, None]:
         notes, waiting = self.progress.notes, map(self._visit, self._urls)
         with self._session as session:
-            loop = session.loop(session.local_fetcher(_handle_response, strict=False), _NoStore(), None)
+            loop = session.loop(
+                session.local_fetcher(partial(_handle_response, session.rules), strict=False), _NoStore(), None
+            )
             for row, body in loop.run(list(itertools.islice(waiting, 1))):
                 for task in itertools.islice(waiting, 1):
                     loop.add(task)

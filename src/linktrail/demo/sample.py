@@ -21,7 +21,15 @@ _PAGES = {
     "www.gazette.example/photos/clean-up": "In pictures: the clean-up begins",
 }
 _REMOVED = "http://www.herald.example/live/flood-updates"
-_ROTTEN = (_REMOVED, "http://gone.example/2024/volunteers", "http://council.example/flood/sandbags", "")
+_PARKED, _SOFT_404 = "http://floodwatch.example/maps/old-town", "http://relief.example/stories/the-first-night"
+_ROTTEN = (
+    _REMOVED,
+    "http://gone.example/2024/volunteers",
+    "http://council.example/flood/sandbags",
+    _PARKED,
+    _SOFT_404,
+    "",
+)
 _OPENINGS = (
     "Please share:",
     "Look at this",
@@ -43,6 +51,10 @@ def make_sample() -> tuple[list[tuple[str, str, str, str]], dict[str, Page]]:
     rng = random.Random(7)
     web = {f"http://{address}": Page(200, title=title) for address, title in _PAGES.items()}
     web |= {_REMOVED: Page(301, "/"), "http://www.herald.example/": Page(200, title="The Herald")}
+    web |= {
+        _PARKED: Page(200, title="floodwatch.example is for sale"),
+        _SOFT_404: Page(200, title="Page not found | Relief"),
+    }
     targets = [*list(web)[:6], _ROTTEN[0], *list(web)[6 : len(_PAGES)], *_ROTTEN[1:]]
     links = [_spellings(target, number, web) for number, target in enumerate(targets)]
     posts, start = [], datetime(2024, 2, 5, tzinfo=UTC)

@@ -2,7 +2,6 @@
 
 import time
 
-from linktrail.fetch.handler import ResponseHandler
 from linktrail.fetch.outages import OutageWatch
 from linktrail.fetch.refusals import RefusalWatch
 from linktrail.fetch.replies import Controls, EarlierAnswers, Reply, Requester
@@ -11,12 +10,12 @@ from linktrail.model import (
     GAVE_UP,
     NETWORK_AUTHENTICATION,
     REFUSED,
+    TURNED_AWAY,
     UNREACHABLE,
     HopResult,
     Outcome,
     Progress,
 )
-from linktrail.net.engine import Engine
 from linktrail.redirects.chain import HopKey, HopRequest
 
 _NO_ANSWER = UNREACHABLE | {Outcome.BAD_RESPONSE}
@@ -24,10 +23,8 @@ _TEND_EVERY = 0.1
 
 
 class LocalFetcher:
-    def __init__(
-        self, engine: Engine, handler: ResponseHandler, progress: Progress, earlier: EarlierAnswers, *, strict: bool
-    ) -> None:
-        self._engine, self._requester = engine, Requester(engine, handler)
+    def __init__(self, requester: Requester, progress: Progress, earlier: EarlierAnswers, *, strict: bool) -> None:
+        self._engine, self._requester = requester.engine, requester
         controls = Controls(earlier, time.time())
         self._outages = OutageWatch(self._requester, controls, progress, self._deliver, self._resend, strict=strict)
         self._refusals = RefusalWatch(self._requester, controls, self._outages, progress, self._deliver_answer)
@@ -84,7 +81,8 @@ class LocalFetcher:
             self._resend(reply)
         else:
             self._take_as_evidence(reply)
-            if reply.request.for_robots or (result.transient and result.status != NETWORK_AUTHENTICATION):
+            may_be_refusal = result.status == NETWORK_AUTHENTICATION or result.detail == TURNED_AWAY
+            if reply.request.for_robots or (result.transient and not may_be_refusal):
                 self._deliver(reply)
             else:
                 self._refusals.add(reply)

@@ -134,7 +134,7 @@ class HopLoop(Generic[R]):
             while request.key not in self._waiting:
                 if known := self._store.get(request):
                     request = task.send(known)
-                elif not self._fetcher:
+                elif not self._fetcher or request.stored_only:
                     request = task.send(NOT_CHECKED)
                 elif request.cookies is None:
                     request = task.send(NEEDS_COOKIES)

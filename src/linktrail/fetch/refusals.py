@@ -11,8 +11,8 @@ from itertools import islice
 from linktrail.fetch.first_answers import FirstAnswers
 from linktrail.fetch.outages import OutageWatch
 from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester
-from linktrail.fetch.streak import Due, Streak
-from linktrail.model import HopResult, Outcome, Progress
+from linktrail.fetch.streak import MANY, Due, Streak
+from linktrail.model import TURNED_AWAY, HopResult, Outcome, Progress
 from linktrail.redirects.chain import HopRequest
 from linktrail.timestamps import DAY
 from linktrail.urls.sites import site_of
@@ -63,6 +63,8 @@ class RefusalWatch:
             streak.other = earlier if earlier.signature != reply.signature and earlier.age < DAY else None
         if streak.other:
             self._settle(streak, reply.at, False)
+        elif reply.result.detail == TURNED_AWAY and streak.length >= MANY:
+            self._turned_away(streak, reply)
         else:
             self._pass_origin(streak.take())
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from linktrail.fetch.handler import ResponseHandler, read_response
+from linktrail.fetch.handler import ResponseHandler, page_start, read_response
 from linktrail.model import HopResult
-from linktrail.net.client import PAGE_BYTES
+from linktrail.net.client import HEAD_BYTES
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
 from linktrail.redirects.chain import HopRequest
+from linktrail.urls.rules import Rules
 
 OriginKey = tuple[str, str]
 _DIGITS = re.compile(r"\d{5,}")  # a block page may show an id of its own each time
@@ -90,8 +91,8 @@ class _Own(NamedTuple):
 
 
 class Requester:
-    def __init__(self, engine: Engine, handler: ResponseHandler) -> None:
-        self.engine, self._handler = engine, handler
+    def __init__(self, engine: Engine, handler: ResponseHandler, rules: Rules) -> None:
+        self.engine, self._handler, self._rules = engine, handler, rules
 
     def send(self, request: HopRequest, *, last: bool = False) -> None:
         self.engine.submit(
@@ -99,7 +100,13 @@ class Requester:
         )
 
     def _own(self, request: HopRequest, then: OnReply) -> Request:
-        return Request(request.url, request.key.method, request.cookies or (), _Own(request, then), PAGE_BYTES)
+        return Request(
+            request.url,
+            request.key.method,
+            request.cookies or (),
+            _Own(request, then),
+            HEAD_BYTES if self.engine.keeps_whole_bodies else None,
+        )
 
     def control(self, request: HopRequest, then: OnReply) -> None:
         """At the site's pace, but before its other requests."""
@@ -114,7 +121,7 @@ class Requester:
         now = self.engine.clock()
         for transfer, response in ended:
             if isinstance(tag := transfer.tag, _Own):
-                result = read_response(tag.request, response, response.decoded_start(PAGE_BYTES))
+                result = read_response(tag.request, response, page_start(response), self._rules)
                 response.discard()
                 tag.then(Reply(tag.request, result, _signature(tag.request, result, response), transfer.sent_at, now))
             else:

@@ -7,13 +7,14 @@ from typing import Any, Self
 from linktrail.fetch.handler import ResponseHandler
 from linktrail.fetch.local import LocalFetcher
 from linktrail.fetch.loop import Fetcher, HopLoop, HopStore
-from linktrail.fetch.replies import EarlierAnswers
+from linktrail.fetch.replies import EarlierAnswers, Requester
 from linktrail.model import Progress, Watcher
 from linktrail.net.client import Reading
 from linktrail.net.engine import Engine
 from linktrail.net.policy import RequestPolicy, with_header_site
 from linktrail.net.rate_limiter import ARCHIVED_SITE, SITE
 from linktrail.net.whole import whole_reading
+from linktrail.pages.facts import needs_more
 from linktrail.redirects.chain import RedirectPolicy
 from linktrail.settings import FetchSettings, NetSettings
 from linktrail.system import THIS_MACHINE
@@ -32,7 +33,7 @@ class Session:
             self._reading = whole_reading(settings, spool)
             self.request_policy = RequestPolicy(self.settings, ARCHIVED_SITE, settings.wait)
         else:
-            self._reading = Reading(settings.timeout)
+            self._reading = Reading(settings.timeout, needs_more=needs_more)
             self.request_policy = RequestPolicy(self.settings, SITE)
         self.redirect_policy = RedirectPolicy(self.rules, settings.max_redirects, self.request_policy.sends_secrets)
         self._engine: Engine | None = None
@@ -55,7 +56,12 @@ class Session:
         self, handler: ResponseHandler, earlier: EarlierAnswers | None = None, *, strict: bool = True
     ) -> LocalFetcher:
         """If `strict`, it is an error that nothing answers."""
-        return LocalFetcher(self.engine, handler, self.progress, {} if earlier is None else earlier, strict=strict)
+        return LocalFetcher(
+            Requester(self.engine, handler, self.rules),
+            self.progress,
+            {} if earlier is None else earlier,
+            strict=strict,
+        )
 
     def loop(self, fetcher: Fetcher | None, store: HopStore, watcher: Watcher | None) -> HopLoop[Any]:
         return HopLoop(fetcher, store, self.progress, watcher)

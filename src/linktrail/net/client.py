@@ -19,6 +19,7 @@ from linktrail.net.guard import Guard
 from linktrail.net.messages import Request, Response
 
 PAGE_BYTES = 128 * 1024
+HEAD_BYTES = 1024 * 1024  # of a page whose head goes on past that
 _POOL = 2500  # connections kept open: each saves a handshake, and costs about 100 kB
 _SPARE_DESCRIPTORS = 96
 _SWEEP_EVERY = 1000
@@ -42,6 +43,7 @@ class Reading:
 
     timeout: float
     max_bytes: int = PAGE_BYTES
+    needs_more: Callable[[bytes, bytes], bool] | None = None  # given the headers and the start of the body
     spool: Path | None = None  # the folder for bodies too big for memory
     max_time: float = 0.0  # for whole bodies, where `timeout` bounds only the headers and each silence
     verbatim: bool = False  # for a WARC: HTTP/1.1, bodies still compressed, and the request as sent
@@ -162,11 +164,21 @@ class Transfer:
 
     def _write(self, data: bytes) -> int | None:
         self._room -= len(data)
-        if self._room < 0:
+        if self._room < 0 and not self._made_room(data):
             self._keep(data[: self._room])
             return 0  # ends the transfer, and so a gzip bomb too
         self._keep(data)
         return None
+
+    def _made_room(self, data: bytes) -> bool:
+        """Twice as much each time, so that a head is not scanned too often."""
+        if not self._reading.needs_more:
+            return False
+        start = b"".join([*self._chunks, data])
+        allowed = len(start) + self._room
+        if allowed < HEAD_BYTES and self._reading.needs_more(b"".join(self._lines), start):
+            self._room += allowed
+        return self._room >= 0
 
     def response(self, error: int, message: str) -> Response:
         """Whatever went wrong after the headers, they are still an answer."""

@@ -50,7 +50,8 @@ class Engine:
         self.hosts = HostRegistry(rules, policy, self.clock)
         self._retries = settings.retries
         self._timers, guard = Timers(self.clock), Guard(settings.allow_network)
-        kind = WholeTransfer if reading.spool else Transfer
+        self.keeps_whole_bodies = reading.spool is not None
+        kind = WholeTransfer if self.keeps_whole_bodies else Transfer
         self._client = Client(settings.concurrency, partial(kind, reading, guard))
         self._resolver = Resolver(system.lookup, settings.timeout, self.clock)
         self.names = Names(self._resolver, guard, self._timers, settings.retries)

@@ -12,6 +12,7 @@ from linktrail.text import CONTROL
 from linktrail.urls.find import unescape_references
 
 MAX_TITLE = 1000
+SMALL_PAGE = 16_000  # bytes: an app's shell has no text either, but much script
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _TAG = re.compile(
     rb"<(?:!--.*?(?:-->|\Z)"
@@ -21,6 +22,7 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(rb"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _WANTED = re.compile(rb"charset|canonical|refresh", re.IGNORECASE)
+_REFRESH = re.compile(rb"http-equiv|HTTP-EQUIV")
 _CHARSET = re.compile(rb"""charset\s*+=\s*+["']?([\w.:-]++)""", re.IGNORECASE)
 
 
@@ -31,6 +33,7 @@ class Head(NamedTuple):
     refresh: str
     refresh_without_script: bool  # it stands in <noscript>
     codec: str | None
+    is_whole: bool  # its end and its title were seen
 
 
 def read_head(page: bytes, content_type: bytes) -> Head:
@@ -41,29 +44,32 @@ def read_head(page: bytes, content_type: bytes) -> Head:
         codec = "utf-8"
     title: bytes | None = None
     found: dict[str, bytes] = {}
-    noscript = hidden = False
+    noscript = hidden = ended = False
     for tag in _TAG.finditer(page):
         name = (tag[1] or tag[3] or b"").lower()
         if name == b"title":
             title = tag[2] if title is None else title
         elif name in (b"/head", b"body"):
-            if title is not None:  # some pages put theirs in the body
+            ended = True
+            # Some pages put their title in the body, and small ones their refresh.
+            if title is not None and not (len(page) < SMALL_PAGE and _REFRESH.search(page, tag.end())):
                 break
         elif name.endswith(b"noscript"):
             noscript = name == b"noscript"
         elif tag[4] and (name == b"base" or _WANTED.search(tag[4])):
             fact, value = _fact(name, tag[4])
             hidden = noscript if fact == "refresh" and fact not in found else hidden
-            found.setdefault(fact, value)
+            if not (ended and title is not None and fact != "refresh"):
+                found.setdefault(fact, value)
     codec = codec or _declared(found.get("charset", b""))
     text = _decode(title or b"", codec)
     text = " ".join((html.unescape(text) if "&" in text else text).split())[:MAX_TITLE]
     if not found:
-        return Head(CONTROL.sub("", text), "", "", "", False, codec)
+        return Head(CONTROL.sub("", text), "", "", "", False, codec, ended and title is not None)
     canonical, base, refresh = (
         unescape_references(_decode(found.get(fact, b""), codec)).strip() for fact in ("canonical", "base", "refresh")
     )
-    return Head(CONTROL.sub("", text), canonical, base, refresh, hidden, codec)
+    return Head(CONTROL.sub("", text), canonical, base, refresh, hidden, codec, ended and title is not None)
 
 
 def _fact(tag: bytes, source: bytes) -> tuple[str, bytes]:

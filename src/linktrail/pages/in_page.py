@@ -7,7 +7,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from linktrail.pages.head import Head
+from linktrail.pages.head import SMALL_PAGE, Head
 from linktrail.urls.parse import Url, absolute, parse
 from linktrail.urls.sites import site_of
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _PROMPT = 1  # seconds: no reader sees a page that leaves this soon
 _COUNTDOWN = 30  # seconds, for a page that has nothing else to say
 _THIN = 300  # letters of visible text
-SMALL_PAGE = 16_000  # bytes: an app's shell has no text either, but much script
 _REFRESH = re.compile(
     r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?(?:'([^']*+)'?|"([^"]*+)"?|(.*))""", re.I | re.S
 )
@@ -116,3 +115,11 @@ class Page:
 
 def _unescaped(escape: re.Match[str]) -> str:
     return escape[3] or chr(int(escape[1] or escape[2], 16))
+
+
+def visible_text(page: bytes) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(page.decode("utf-8", "replace"))
+    tree.strip_tags(["script", "style", "template"])
+    return " ".join((tree.body.text() if tree.body else "").split())

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from linktrail.model import BUSY_STATUSES, HopResult, Outcome
+from linktrail.model import BUSY_STATUSES, TURNED_AWAY, HopResult, Outcome
 from linktrail.redirects.cookies import Jar
 from linktrail.redirects.walls import known_wall, named_behind
 from linktrail.urls.clean import is_short
@@ -33,6 +33,7 @@ class HopRequest(NamedTuple):
     cookies: tuple[bytes, ...] | None = ()  # None: the hop needs cookies, and the cache does not keep them
     private: bool = False  # credentials led here, so the answer is not to be kept
     afresh: bool = False
+    stored_only: bool = False  # it is not worth a request
     for_robots: bool = False
     max_bytes: int | None = None  # in place of the run's limit
 
@@ -67,6 +68,8 @@ class RedirectPolicy:
     sends_secrets: Callable[[Url], bool]
     head: bool = False
     only_shortened: bool = False
+    skips_unchecked: bool = False  # hosts whose answers tell nothing
+    worth_asking: Callable[[Url, bool], bool] | None = None  # given a URL, and whether it is a short link
 
 
 def follow(link: str, policy: RedirectPolicy) -> Generator[HopRequest, HopResult, Chain]:
@@ -106,11 +109,14 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
         key = _new(HopKey, (requested, context, "HEAD" if policy.head else "GET"))
         if outcome := _reason_to_stop(key, asked, short, policy):
             return Chain([*hops, Hop(url, host, short, None)], outcome)
+        if host.unchecked and policy.skips_unchecked and not short:
+            return Chain([*hops, Hop(url, host, short, None)], Outcome.NOT_CHECKED)
         asked.append(key)
         private = private or policy.sends_secrets(url)
         if cookies is None and afresh >= jar.missing(url.host):
             cookies = ()  # asking again brought none
-        request = HopRequest(key, url, short, cookies, private, requested in afresh)
+        stored_only = policy.worth_asking is not None and not policy.worth_asking(url, short)
+        request = HopRequest(key, url, short, cookies, private, requested in afresh, stored_only)
         result = yield request
         if result.method == "HEAD" and _refuses_head(result, short):
             result = yield request._replace(key=key._replace(method="GET"))
@@ -118,7 +124,7 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
             afresh |= jar.missing(url.host)
             return None
         hops.append(Hop(url, host, short, result))
-        if not result.via or (result.title and policy.rules.is_challenge(result.title)):
+        if not result.via or result.detail == TURNED_AWAY or (result.title and policy.rules.is_challenge(result.title)):
             return Chain(hops)
         if result.cookie_hosts:
             jar.add(url, context, result)

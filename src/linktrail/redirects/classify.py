@@ -1,12 +1,14 @@
 """Classifying a chain: the first rule that gives a verdict decides its outcome and its destination."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import lru_cache
 
-from linktrail.model import Destination, Outcome, Resolution, Resolved
-from linktrail.redirects import rot_rules, wall_rules
-from linktrail.redirects.chain import Chain, Hop
+from linktrail.model import Destination, HopResult, Outcome, Resolution, Resolved
+from linktrail.redirects import rot_rules, sign_rules, wall_rules
+from linktrail.redirects.chain import Chain, Hop, HopRequest, RedirectPolicy, follow
 from linktrail.redirects.ending import Ending, Verdict, is_home_page
+from linktrail.redirects.identity import made_up_sibling
 from linktrail.redirects.shapes import is_home
 from linktrail.redirects.state import state_of
 from linktrail.timestamps import format_timestamp
@@ -16,11 +18,16 @@ from linktrail.urls.rules import Rules
 
 RULES: tuple[Callable[[Ending], Verdict | None], ...] = (
     wall_rules.browser_check,
+    rot_rules.refusing_shortener,
+    sign_rules.listed_sign,
+    wall_rules.unchecked_host,
     wall_rules.listed_wall,
     wall_rules.likely_wall,
-    rot_rules.unknown_short_link,
     rot_rules.shorteners_own_page,
+    rot_rules.unknown_short_link,
     rot_rules.home_page,
+    rot_rules.error_page,
+    rot_rules.catch_all_page,
 )
 _NOWHERE = Destination()
 
@@ -28,15 +35,32 @@ _NOWHERE = Destination()
 def decide(ending: Ending) -> Verdict:
     for rule in RULES:
         if verdict := rule(ending):
-            return verdict
+            return verdict._replace(rule=verdict.rule or rule.__name__)
     return ending.verdict(ending.outcome)
+
+
+def resolve(link: str, policy: RedirectPolicy) -> Generator[HopRequest, HopResult, Resolution]:
+    """Follow a link and classify its chain. Where a redirect is suspect, a URL that cannot exist is followed too."""
+    chain = yield from follow(link, policy)
+    if not chain.hops:
+        return classify(link, chain, policy.rules)
+    verdict = decide(ending := Ending(chain, policy.rules))
+    if not verdict.rule and (suspect := rot_rules.suspect_hop(ending)):
+        worth_asking = policy.worth_asking or (lambda *_: True)
+        probing = replace(policy, worth_asking=lambda url, short: not short and worth_asking(url, short))
+        ending.sibling = yield from follow(made_up_sibling(drop_trackers(suspect.url, suspect.host)), probing)
+        verdict = decide(ending)
+    return _resolution(link, chain, ending, verdict)
 
 
 def classify(link: str, chain: Chain, rules: Rules) -> Resolution:
     if not chain.hops:
         return Resolution(Resolved(link, link.strip(), chain.outcome or Outcome.INVALID_URL), _NOWHERE)
-    ending = Ending(chain, rules)
-    outcome, furthest, shared, counted = decide(ending)
+    return _resolution(link, chain, ending := Ending(chain, rules), decide(ending))
+
+
+def _resolution(link: str, chain: Chain, ending: Ending, verdict: Verdict) -> Resolution:
+    outcome, furthest, shared, counted, rule = verdict
     destination = _NOWHERE if chain.beyond else destination_at(counted.url, counted.host)
     times = [hop.result.checked_at for hop in chain.hops if hop.result]
     page = ending.result if outcome is Outcome.OK else None
@@ -46,12 +70,12 @@ def classify(link: str, chain: Chain, rules: Rules) -> Resolution:
         outcome=outcome,
         status=ending.result.status or None,
         hops=len(times) - (ending.last.result is not None and not chain.beyond),
-        chain=describe(chain),
+        chain=f"{describe(chain)} (rule: {rule})" if rule else describe(chain),
         shared_url=chain.beyond if chain.beyond and shared.short else shared.url.href,
         clean_url=destination.url,
         domain=destination.domain,
         title=page.title if page else "",
-        canonical=_canonical(page.canonical, ending.last, rules) if page and page.canonical else "",
+        canonical=_canonical(page.canonical, ending.last, ending.rules) if page and page.canonical else "",
         checked_at=_second(int(max(times, default=0))),
         state=state_of(outcome, ending.result),
         url_key=destination.url_key,

@@ -16,12 +16,13 @@ class Verdict(NamedTuple):
     furthest: Hop  # `longurl`
     shared: Hop
     destination: Hop
+    rule: str = ""  # the one that decided
 
 
 class Ending:
     """`outcome` is what the last hop gives by itself, and `shared` the first hop past wrappers and shorteners."""
 
-    __slots__ = ("hops", "last", "outcome", "result", "rules", "shared")
+    __slots__ = ("hops", "last", "outcome", "result", "rules", "shared", "sibling")
 
     def __init__(self, chain: Chain, rules: Rules) -> None:
         self.hops, self.rules = chain.hops, rules
@@ -29,6 +30,7 @@ class Ending:
         self.result = self.last.result or _NO_RESULT
         self.outcome = chain.outcome or _outcome_of(self.result)
         self.shared = self._first_page()
+        self.sibling: Chain | None = None  # where a URL that cannot exist led
 
     def _first_page(self) -> Hop:
         for at, hop in enumerate(self.hops[:-1]):
@@ -59,6 +61,10 @@ class Ending:
     def replaced(self, outcome: Outcome) -> Verdict:
         """The last hop only stands in the place of what was shared."""
         return Verdict(outcome, self.last, self.shared, self.shared)
+
+    def stopped_at(self, outcome: Outcome, hop: Hop) -> Verdict:
+        """Nothing past this hop tells of the link."""
+        return Verdict(outcome, hop, self.shared if self.hops.index(self.shared) < self.hops.index(hop) else hop, hop)
 
 
 def _outcome_of(result: HopResult) -> Outcome:

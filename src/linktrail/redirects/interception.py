@@ -38,8 +38,12 @@ def portal_signs(source: Url, target: Url) -> int:
     return bool(_PORTAL_HOST.match(target.host)) + bool(_PORTAL_PATH.match(target.path))
 
 
+def is_block_page(url: Url) -> bool:
+    return _BLOCK_PATH.fullmatch(url.path) is not None
+
+
 def looks_intercepted(source: Url, target: Url, landing: HopResult | None) -> bool:
     """Whether a redirect that was never screened may be a portal's, or lead to a block page."""
-    if _BLOCK_PATH.fullmatch(target.path):
+    if is_block_page(target):
         return True
     return source.scheme == "http" and (portal_signs(source, target) > 0 or bool(landing and asks_to_sign_in(landing)))

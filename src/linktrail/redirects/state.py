@@ -1,10 +1,10 @@
 """Whether what was shared is still there: the one place where that is decided."""
 
-from linktrail.model import GONE_STATUSES, NO_SUCH_HOST, NOT_ASKED, REFUSED, HopResult, Outcome, State
+from linktrail.model import GONE_STATUSES, NO_SUCH_HOST, NOT_ASKED, REFUSED, REPLACED, HopResult, Outcome, State
 
 _STATES = {
     Outcome.OK: State.ALIVE,
-    Outcome.MOVED_TO_HOME: State.ROTTED,
+    **dict.fromkeys(REPLACED, State.ROTTED),
     Outcome.DEAD_SHORT_LINK: State.ROTTED,
     Outcome.NOT_CHECKED: State.UNCHECKED,
     Outcome.TRUNCATED: State.UNCHECKED,

@@ -3,6 +3,7 @@
 from linktrail.model import CHALLENGE, UNREACHABLE, Outcome
 from linktrail.redirects.chain import Hop
 from linktrail.redirects.ending import Ending, Verdict
+from linktrail.redirects.identity import keeps_name, loses_identity
 from linktrail.redirects.walls import known_wall, looks_like_wall, may_be_wall, named_behind, points_back
 from linktrail.urls.unwrap import unwrap
 
@@ -13,9 +14,23 @@ _MAY_BE_WALLED = frozenset(
 
 def browser_check(ending: Ending) -> Verdict | None:
     result = ending.result
-    if ending.outcome is Outcome.OK and (result.detail == CHALLENGE or ending.rules.is_challenge(result.title)):
-        return ending.verdict(Outcome.WALLED)
-    return None
+    return page_behind(ending) if result.detail == CHALLENGE or ending.rules.is_challenge(result.title) else None
+
+
+def page_behind(ending: Ending) -> Verdict:
+    """The last page is a wall. It stands at the page's own address, unless a redirect led away from that."""
+    last, pages = ending.last, _pages_passed(ending)
+    lost = [page for page in pages if loses_identity(page.url, last.url)]
+    behind = _named_by_wall(ending, lost) or (lost[-1] if lost and lost[0] is pages[0] else None)
+    return _walled(ending, behind) if behind else ending.verdict(Outcome.WALLED)
+
+
+def unchecked_host(ending: Ending) -> Verdict | None:
+    return (
+        ending.verdict(Outcome.NOT_CHECKED)
+        if ending.last.host.unchecked and ending.outcome is Outcome.NOT_CHECKED
+        else None
+    )
 
 
 def listed_wall(ending: Ending) -> Verdict | None:
@@ -41,7 +56,9 @@ def likely_wall(ending: Ending) -> Verdict | None:
     pages = _pages_passed(ending)
     if not pages or any(page.url.path == last.url.path and page.host.site == last.host.site for page in pages):
         return None
-    behind = _named_by_wall(ending, pages) or (pages[-1] if looks_like_wall(last.url) else None)
+    # A page about the GDPR that has moved keeps its name.
+    is_wall = looks_like_wall(last.url) and not keeps_name(pages[-1].url, last.url)
+    behind = _named_by_wall(ending, pages) or (pages[-1] if is_wall else None)
     return _walled(ending, behind) if behind else None
 
 

@@ -10,7 +10,7 @@ _WORDS = (
     r"log-?[io]n|sign[-_]?in|sign[-_]?up|auth|authori[sz]e|authwall|oauth2?|sso|consent|gdpr|cookie-?wall|cookies?-?consent"
     r"|privacy-?(?:gate|wall)|paywall|age-?(?:gate|check|verif\w*)|captcha|zustimmung|anmelden|connexion|wp-login"
 )
-_WALL_HOST = re.compile(rf"(?:{_WORDS}|accounts?|idp?|myprivacy)\.[^.]++\.")
+_WALL_HOST = re.compile(rf"(?:{_WORDS}|accounts?|idp|myprivacy)\.[^.]++\.")
 _WALL_PATH = re.compile(rf"/(?:{_WORDS})(?:\.\w{{2,4}})?/?$", re.IGNORECASE)
 _WALL_WORD = re.compile(rf"(?<![a-z])(?:{_WORDS}|subscribe|register|cookies?|privacy)(?![a-z])", re.IGNORECASE)
 
@@ -26,7 +26,7 @@ def named_behind(url: Url, names: Iterable[str]) -> Url | None:
 
 
 def may_be_wall(url: Url) -> bool:
-    return bool(_WALL_WORD.search(url.path) or _WALL_HOST.match(url.host))
+    return bool(_WALL_WORD.search(url.path) or _WALL_HOST.match(url.host) or url.host.startswith("id."))
 
 
 def points_back(url: Url, earlier: Url) -> bool:

@@ -6,7 +6,7 @@ for the hops that set the request's cookies.
 
 from collections.abc import Callable, Sequence
 
-from linktrail.model import HopResult
+from linktrail.model import TURNED_AWAY, HopResult
 from linktrail.redirects.interception import looks_intercepted, off_site_target
 from linktrail.resolving.database import Observation
 from linktrail.urls.parse import Url
@@ -15,7 +15,7 @@ History = Sequence[Observation]  # newest first
 
 
 def leaves_site(url: Url, result: HopResult) -> bool:
-    return off_site_target(url, result) is not None
+    return result.detail != TURNED_AWAY and off_site_target(url, result) is not None
 
 
 def screened(url: Url, history: History, history_of: Callable[[str], History]) -> History:

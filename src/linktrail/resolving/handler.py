@@ -6,7 +6,10 @@ from linktrail.fetch.handler import read_response
 from linktrail.model import HopResult
 from linktrail.net.messages import Response
 from linktrail.redirects.chain import HopRequest
+from linktrail.urls.rules import Rules
 
 
-def handle_response(request: HopRequest, response: Response) -> HopResult:
-    return read_response(request, response, response.body.getvalue() if isinstance(response.body, io.BytesIO) else b"")
+def handle_response(rules: Rules, request: HopRequest, response: Response) -> HopResult:
+    return read_response(
+        request, response, response.body.getvalue() if isinstance(response.body, io.BytesIO) else b"", rules
+    )

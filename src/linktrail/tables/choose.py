@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from linktrail.errors import InputError
-from linktrail.model import Outcome
+from linktrail.model import REPLACED, Outcome
 from linktrail.tables import names
 from linktrail.tables.exports.reading import LINKS
 from linktrail.tables.layout import is_link
@@ -94,7 +94,10 @@ def _destination(table: Relation, chosen: str | None) -> str:
     link = table.require(chosen) if chosen else table.find("longurl") or table.link or _obvious_links(table)
     outcome, shared = table.find("outcome"), table.find("shared_url")
     if link == table.find("longurl") and outcome and shared:
-        link = f"CASE WHEN lower({outcome}) = '{Outcome.MOVED_TO_HOME}' THEN {shared} ELSE {link} END"
+        # An error page of the site's own is no destination either, and only `clean_url` shows that it was one.
+        failed = f"coalesce({table.find('clean_url') or 'NULL'}, {link})"
+        link = f"""CASE WHEN lower({outcome}) IN {tuple(map(str, REPLACED))} THEN {shared}
+            WHEN lower({outcome}) = '{Outcome.HTTP_ERROR}' THEN {failed} ELSE {link} END"""
     return f"coalesce({link}, '')"
 
 

@@ -116,7 +116,7 @@ def _in_parts(url: Url, host: Host) -> Cleaned:
     href, scheme, _, name, path, query, fragment = url
     key = key or _key(url, host)
     short = host.shortener is not None and is_short(url, host)
-    return _new(Cleaned, (href, key, host.site, name, scheme, path, query, fragment, platform, platform_id, short))
+    return _new(Cleaned, (href, key, host.domain, name, scheme, path, query, fragment, platform, platform_id, short))
 
 
 def destination_at(url: Url, host: Host) -> Destination:
@@ -124,7 +124,7 @@ def destination_at(url: Url, host: Host) -> Destination:
     parts = _in_parts(url := drop_trackers(url, host), host)
     found = find_item(url, host) if parts.platform_id else None
     video = found.url if found and found.is_video else ""
-    return _new(Destination, (parts.url_key, url.href, host.site, url.host, video, parts.platform, parts.shortened))
+    return _new(Destination, (parts.url_key, url.href, host.domain, url.host, video, parts.platform, parts.shortened))
 
 
 def destination_of(link: str, rules: Rules) -> Destination:

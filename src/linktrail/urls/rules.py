@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from linktrail.errors import InputError
 from linktrail.options import StrPath
+from linktrail.urls.signs import SITE, Sign, phrase_of
 from linktrail.urls.sites import site_of
 
 DATA = Path(__file__).parent / "data"
@@ -79,6 +80,20 @@ class Shortener:
 
 
 @dataclass(frozen=True)
+class Site:
+    """What people mean by a site: one `name` for several domains, or with none, each host by itself."""
+
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A host whose answers tell nothing."""
+
+    ask: bool = False  # undoes a built-in entry
+
+
+@dataclass(frozen=True)
 class SearchEngine:
     name: str
     parameters: Sequence[str] = ()
@@ -92,7 +107,8 @@ class SearchEngine:
 class Host(NamedTuple):
     """All the rules that apply to one host."""
 
-    site: str
+    site: str  # the registrable domain
+    domain: str  # the site as it is counted
     bare: str  # less `www.` or `m.`
     shortener: Shortener | None
     trackers: frozenset[str]
@@ -101,6 +117,10 @@ class Host(NamedTuple):
     walls: list[Wall]
     platforms: list[Platform]
     engines: list[SearchEngine]
+    unchecked: bool
+    url_signs: list[Sign]
+    page_signs: list[Sign]
+    arrival_signs: list[Sign]
 
 
 _KINDS: dict[str, Any] = {
@@ -110,6 +130,9 @@ _KINDS: dict[str, Any] = {
     "wall": Wall,
     "platform": Platform,
     "engine": SearchEngine,
+    "sign": Sign,
+    "site": Site,
+    "unchecked": Unchecked,
 }
 _FOLDED_LABELS = re.compile(r"(?:www\d?\.|m\.|mobile\.)*")
 
@@ -133,6 +156,7 @@ class Rules:
     def __init__(self, files: Sequence[StrPath] = ()) -> None:
         self._by_pattern: defaultdict[str, list[Any]] = defaultdict(list)
         self.challenge_titles: set[str] = set()
+        self.filler_words: set[str] = set()
         self.spellings: dict[str, str] = {}
         self.assistant_sources: dict[str, str] = {}
         for path in (*files, *sorted(DATA.glob("*.toml"))):  # the user's rules come first, and so win
@@ -143,14 +167,23 @@ class Rules:
             except (TypeError, ValueError, re.error) as error:
                 cause = str(error).replace(".__init__()", "").replace("keyword argument", "key")
                 raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
+        self.phrases = self._phrases()
+        self._signs = lru_cache(maxsize=1024)(_by_kind)
         self.host = lru_cache(maxsize=1 << 16)(self._host)
+
+    def _phrases(self) -> dict[str, list[Sign]]:
+        phrases = defaultdict[str, list[Sign]](list)
+        for sign in {rule: None for rules in self._by_pattern.values() for rule in rules if isinstance(rule, Sign)}:
+            for title in sign.titles:
+                phrases[phrase_of(title.replace("{site}", SITE), self.filler_words)].append(sign)
+        return dict(phrases)
 
     def is_challenge(self, title: str) -> bool:
         return title.casefold() in self.challenge_titles
 
     def _add(self, kind: str, entries: Any) -> None:
-        if kind == "challenge_titles":
-            self.challenge_titles.update(title.casefold() for title in strings(entries, kind))
+        if kind in ("challenge_titles", "filler_words"):
+            getattr(self, kind).update(title.casefold() for title in strings(entries, kind))
             return
         if kind == "spellings":
             strings(list(dict(entries).values()), "each right spelling")
@@ -159,15 +192,19 @@ class Rules:
         if kind == "shorteners":
             kind, entries = "shortener", [{"hosts": entries}]
         if kind not in _KINDS:
-            raise ValueError(f"the kinds of rule are shorteners, challenge_titles, spellings, {', '.join(_KINDS)}")
+            raise ValueError(
+                f"the kinds of rule are shorteners, challenge_titles, filler_words, spellings, {', '.join(_KINDS)}"
+            )
         for entry in map(dict, entries):
-            hosts = strings(entry.pop("hosts", None), "hosts")
-            for name in entry.keys() & {"names", "parameters", "sources"}:
+            hosts = strings(entry.pop("hosts", ["*"] if kind == "sign" else None), "hosts")
+            for name in entry.keys() & {"names", "parameters", "sources", "after", "titles", "headers", "markers"}:
                 strings(entry[name], name)
             re.compile(entry.get("pattern", ""))
             if "items" in entry:
                 entry["items"] = [Item(**item) for item in entry["items"]]
             rule = _KINDS[kind](**entry)
+            if isinstance(rule, Sign) and "*" in hosts and not (rule.needs_page or rule.pattern or rule.host):
+                raise ValueError(f"the sign {rule.name} would hold for every page")
             self.assistant_sources |= dict.fromkeys(entry.get("sources", ()), entry.get("name", ""))
             for pattern in hosts:
                 self._by_pattern[pattern.lower().removeprefix("www.")].append(rule)
@@ -183,7 +220,18 @@ class Rules:
         bare = _FOLDED_LABELS.sub("", prefix, count=1) + site if prefix else site
         trackers = _tracker_names(*(tuple(rule.names) for rule in found[Trackers]))
         shortener = found[Shortener][0] if found[Shortener] else None
-        return Host(site, bare, shortener, *trackers, found[Wrapper], found[Wall], found[Platform], found[SearchEngine])
+        domain = (found[Site][0].name or ".".join(bare.split(".")[-site.count(".") - 2 :])) if found[Site] else site
+        unchecked = bool(found[Unchecked]) and not found[Unchecked][0].ask
+        lists = found[Wrapper], found[Wall], found[Platform], found[SearchEngine]
+        return Host(site, domain, bare, shortener, *trackers, *lists, unchecked, *self._signs(*found[Sign]))
+
+
+def _by_kind(*signs: Sign) -> tuple[list[Sign], list[Sign], list[Sign]]:
+    return (
+        [sign for sign in signs if not sign.needs_page],
+        [sign for sign in signs if sign.needs_page],
+        [sign for sign in signs if sign.is_seen_on_arrival],
+    )
 
 
 @lru_cache(maxsize=1024)

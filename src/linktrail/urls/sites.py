@@ -46,15 +46,3 @@ def host_named(name: str, flag: str) -> str:
 def is_within(host: str, parents: Sequence[str]) -> bool:
     """Whether the host is one of these, or lies below one."""
     return any(f".{host.rstrip('.')}".endswith(f".{parent}") for parent in parents)
-
-
-class SiteFilter:
-    """Picks hosts by --site and --exclude-site."""
-
-    def __init__(self, site: Sequence[str], exclude_site: Sequence[str]) -> None:
-        self._wanted = [host_named(name, "--site") for name in site]
-        self._unwanted = [host_named(name, "--exclude-site") for name in exclude_site]
-        self.active = bool(site or exclude_site)
-
-    def takes(self, host: str) -> bool:
-        return (not self._wanted or is_within(host, self._wanted)) and not is_within(host, self._unwanted)

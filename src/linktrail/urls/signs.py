@@ -1,0 +1,62 @@
+"""A sign that a page is gone or walled, as the data files give it, and how titles are compared with its phrases."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from linktrail.model import Outcome
+
+_OUTCOMES = (Outcome.SOFT_404, Outcome.PARKED, Outcome.WALLED, Outcome.RATE_LIMITED, Outcome.DEAD_SHORT_LINK)
+_NOT_WORD = re.compile(r"[\s!-/:-@\[-`{-¿\u2010-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f،؟]+")
+_GLUED_STATUS = re.compile(r"(?<!\d)404(?!\d)")
+SITE = "thesite"  # stands for the site's own domain in a phrase
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    name: str
+    outcome: str
+    pattern: str = ""  # matched at the start of the path and query
+    host: str = ""  # and at the start of the host
+    after: Sequence[str] = ()  # the shorteners whose links it is for
+    titles: Sequence[str] = ()  # one of these is the whole title, less the site's name
+    title: str = ""  # this is, to the letter
+    untitled: bool = False  # there is no title but the site's name
+    headers: Sequence[str] = ()  # a header starts with one of these
+    markers: Sequence[str] = ()  # one stands in the markup of a page with little text
+    in_text: bool = False  # or in that text
+
+    def __post_init__(self) -> None:
+        if self.outcome not in _OUTCOMES:
+            raise ValueError(f"a sign's outcome must be one of {', '.join(_OUTCOMES)}")
+        if not re.fullmatch(r"[\w-]+", self.name):
+            raise ValueError("a sign's name must be one word")
+        re.compile(self.host)
+
+    @cached_property
+    def is_seen_on_arrival(self) -> bool:
+        """Whether it must be looked for while the response is at hand. The cache then keeps its name."""
+        return bool(self.headers or self.markers)
+
+    @cached_property
+    def header_starts(self) -> list[bytes]:
+        return [b"\n" + header.lower().encode() for header in self.headers]
+
+    @cached_property
+    def marker_bytes(self) -> list[bytes]:
+        return [marker.encode() for marker in self.markers]
+
+    @cached_property
+    def needs_page(self) -> bool:
+        return self.is_seen_on_arrival or bool(self.titles or self.title or self.untitled)
+
+
+def words_of(text: str) -> list[str]:
+    return _NOT_WORD.sub(" ", text.casefold().replace("ı", "i")).split()
+
+
+def phrase_of(text: str, fillers: Collection[str]) -> str:
+    """Text without letter case, punctuation or filler words. "Error 404" is "404", and "Oops!" nothing."""
+    words = words_of(_GLUED_STATUS.sub(" 404 ", text) if "404" in text else text)
+    return " ".join([word for word in words if word not in fillers]) or ("404" if "404" in words else "")

@@ -1,0 +1,26 @@
+"""Picking hosts by --site and --exclude-site."""
+
+from collections.abc import Sequence
+
+from linktrail.urls.rules import Rules
+from linktrail.urls.sites import host_named, is_within
+
+
+class SiteFilter:
+    """A site may be named in any of its spellings, such as twitter.com for x.com."""
+
+    def __init__(self, site: Sequence[str], exclude_site: Sequence[str], rules: Rules) -> None:
+        self._rules = rules
+        self._wanted = self._spellings(site, "--site")
+        self._unwanted = self._spellings(exclude_site, "--exclude-site")
+        self.active = bool(site or exclude_site)
+
+    def _spellings(self, names: Sequence[str], flag: str) -> list[str]:
+        hosts = [host_named(name, flag) for name in names]
+        return hosts + [self._rules.host(host).domain for host in hosts if self._rules.host(host).site == host]
+
+    def _is_among(self, host: str, names: Sequence[str]) -> bool:
+        return bool(host) and (is_within(host, names) or self._rules.host(host).domain in names)
+
+    def takes(self, host: str) -> bool:
+        return (not self._wanted or self._is_among(host, self._wanted)) and not self._is_among(host, self._unwanted)
