@@ -28,7 +28,7 @@ def read_response(request: HopRequest, response: Response, body: bytes, rules: R
     if response.failure:
         return HopResult(now, method, failure=str(response.failure), detail=response.detail)
     host = rules.host(request.url.host)
-    result = read_facts(request.url, method, response, body, now, request.short, host.arrival_signs)
+    result = read_facts(request.url, method, response, body, now, request.short, host.signs)
     if request.short and is_refusal(Hop(request.url, host, True, result), rules):
         return result._replace(detail=TURNED_AWAY)
     if result.via and b"\nset-cookie:" in response.folded:

@@ -1,7 +1,6 @@
 """Reading a response for the facts that are worth keeping."""
 
 import re
-from collections.abc import Sequence
 from typing import Protocol
 
 from linktrail.model import CHALLENGE, REDIRECT_STATUSES, HopResult, Outcome
@@ -9,8 +8,9 @@ from linktrail.pages.head import SMALL_PAGE, read_head
 from linktrail.pages.in_page import Page
 from linktrail.pages.markers import signs_shown
 from linktrail.urls.parse import MAX_URL, Url, absolute, from_bytes
-from linktrail.urls.signs import Sign
+from linktrail.urls.signs import HostSigns
 
+_NO_SIGNS = HostSigns()
 _HTML_TYPE = re.compile(rb"\ncontent-type:[^\n]*html", re.IGNORECASE)
 
 
@@ -26,7 +26,7 @@ def is_html(content_type: bytes, body: bytes) -> bool:
 
 
 def read_facts(
-    url: Url, method: str, response: Headed, body: bytes, now: float, shortener: bool, signs: Sequence[Sign] = ()
+    url: Url, method: str, response: Headed, body: bytes, now: float, shortener: bool, signs: HostSigns = _NO_SIGNS
 ) -> HopResult:
     status = response.status
     if status in REDIRECT_STATUSES or (status == 300 and response.header(b"location")):

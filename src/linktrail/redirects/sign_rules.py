@@ -21,9 +21,7 @@ def fits_url(sign: Sign, url: Url, source: Hop | None) -> bool:
     """`source` is the hop that led here."""
     if sign.after and not (source and source.short and _is_listed(source.url.host, sign.after)):
         return False
-    return (not sign.pattern or bool(re.match(sign.pattern, url.target))) and (
-        not sign.host or bool(re.match(sign.host, url.host))
-    )
+    return all(re.match(pattern, text) for pattern, text in ((sign.host, url.host), (sign.pattern, url.target)))
 
 
 def _is_listed(host: str, hosts: Sequence[str]) -> bool:
@@ -40,7 +38,7 @@ def page_signs(hops: Sequence[Hop], rules: Rules) -> list[Sign]:
     phrases, seen = [] if is_users else whole_phrases(result.title, hops, rules), result.signs.split()
     return [
         sign
-        for sign in last.host.page_signs
+        for sign in (last.host.signs.of_page if phrases or seen else last.host.signs.of_any_page)
         if (not sign.is_seen_on_arrival or sign.name in seen)
         and (not sign.titles or any(sign in rules.phrases[phrase] for phrase in phrases))
         and (not sign.title or sign.title == result.title)
@@ -58,16 +56,16 @@ def is_refusal(hop: Hop, rules: Rules) -> bool:
         return is_forbidden or any(sign.outcome == Outcome.RATE_LIMITED for sign in page_signs([hop], rules))
     if not (target := parse(result.redirect_target, hop.url.href)):
         return False
-    if is_block_page(target) and points_back(target, hop.url):
+    if target.query and is_block_page(target) and points_back(target, hop.url):
         return True
-    signs = rules.host(target.host).url_signs
+    signs = rules.host(target.host).signs.at(target.target)
     return any(sign.outcome == Outcome.RATE_LIMITED and fits_url(sign, target, hop) for sign in signs)
 
 
 def listed_sign(ending: Ending) -> Verdict | None:
     hops = ending.hops
     for at in range(1, len(hops)):
-        for sign in hops[at].host.url_signs:
+        for sign in hops[at].host.signs.at(hops[at].url.target):
             if fits_url(sign, hops[at].url, hops[at - 1]) and (verdict := _verdict(sign, ending, at)):
                 return verdict._replace(rule=sign.name)
     for sign in page_signs(hops, ending.rules):

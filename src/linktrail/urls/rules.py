@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from linktrail.errors import InputError
 from linktrail.options import StrPath
-from linktrail.urls.signs import SITE, Sign, phrase_of
+from linktrail.urls.signs import SITE, HostSigns, Sign, phrase_of
 from linktrail.urls.sites import site_of
 
 DATA = Path(__file__).parent / "data"
@@ -118,9 +118,7 @@ class Host(NamedTuple):
     platforms: list[Platform]
     engines: list[SearchEngine]
     unchecked: bool
-    url_signs: list[Sign]
-    page_signs: list[Sign]
-    arrival_signs: list[Sign]
+    signs: HostSigns
 
 
 _KINDS: dict[str, Any] = {
@@ -168,7 +166,7 @@ class Rules:
                 cause = str(error).replace(".__init__()", "").replace("keyword argument", "key")
                 raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
         self.phrases = self._phrases()
-        self._signs = lru_cache(maxsize=1024)(_by_kind)
+        self._signs = lru_cache(maxsize=1024)(HostSigns)
         self.host = lru_cache(maxsize=1 << 16)(self._host)
 
     def _phrases(self) -> dict[str, list[Sign]]:
@@ -223,15 +221,7 @@ class Rules:
         domain = (found[Site][0].name or ".".join(bare.split(".")[-site.count(".") - 2 :])) if found[Site] else site
         unchecked = bool(found[Unchecked]) and not found[Unchecked][0].ask
         lists = found[Wrapper], found[Wall], found[Platform], found[SearchEngine]
-        return Host(site, domain, bare, shortener, *trackers, *lists, unchecked, *self._signs(*found[Sign]))
-
-
-def _by_kind(*signs: Sign) -> tuple[list[Sign], list[Sign], list[Sign]]:
-    return (
-        [sign for sign in signs if not sign.needs_page],
-        [sign for sign in signs if sign.needs_page],
-        [sign for sign in signs if sign.is_seen_on_arrival],
-    )
+        return Host(site, domain, bare, shortener, *trackers, *lists, unchecked, self._signs(*found[Sign]))
 
 
 @lru_cache(maxsize=1024)

@@ -40,16 +40,23 @@ class Sign:
         return bool(self.headers or self.markers)
 
     @cached_property
-    def header_starts(self) -> list[bytes]:
-        return [b"\n" + header.lower().encode() for header in self.headers]
-
-    @cached_property
-    def marker_bytes(self) -> list[bytes]:
-        return [marker.encode() for marker in self.markers]
-
-    @cached_property
     def needs_page(self) -> bool:
         return self.is_seen_on_arrival or bool(self.titles or self.title or self.untitled)
+
+
+class HostSigns:
+    """The signs that apply to a host, sorted so that a sound page costs few tests."""
+
+    def __init__(self, *signs: Sign) -> None:
+        self.of_url = [(sign, re.compile(sign.pattern).match) for sign in signs if not sign.needs_page]
+        self.of_page = [sign for sign in signs if sign.needs_page]
+        self.of_any_page = [sign for sign in self.of_page if not (sign.is_seen_on_arrival or sign.titles)]
+        self.headers = [(b"\n" + header.lower().encode(), sign) for sign in signs for header in sign.headers]
+        self.markers = [(marker.encode(), sign) for sign in signs for marker in sign.markers]
+
+    def at(self, target: str) -> list[Sign]:
+        """The signs of a URL alone whose pattern fits this path and query."""
+        return [sign for sign, match in self.of_url if match(target)]
 
 
 def words_of(text: str) -> list[str]:
