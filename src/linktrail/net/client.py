@@ -1,7 +1,6 @@
 """Many transfers at once through libcurl, one request each. No redirect is followed here."""
 
 import errno
-import io
 import os
 import socket
 import sys
@@ -133,10 +132,11 @@ class Transfer:
             curl.setopt(pycurl.COOKIELIST, cookie)
 
     def _start_body(self) -> None:
-        self._chunks.clear()
+        self._chunks = []
+        self._keep = self._chunks.append
 
-    def _body(self) -> IO[bytes]:
-        return io.BytesIO(b"".join(self._chunks))
+    def _body(self) -> IO[bytes] | None:
+        return None
 
     def is_overdue(self, now: float) -> bool:
         """Whether to end the transfer for a limit that libcurl does not keep."""
@@ -150,7 +150,8 @@ class Transfer:
     def abandon(self) -> None:
         self._lines.clear()
         self._holds_cookies = True
-        self._body().close()
+        if body := self._body():
+            body.close()
 
     def _open_socket(self, _purpose: int, address: Any) -> int:
         """The guard's last word: it sees the very address that is about to be connected to."""
@@ -195,7 +196,7 @@ class Transfer:
         if self._proxy and status == 407:
             return Response(failure=Outcome.CONNECT_ERROR, detail="the proxy wants a password", final=True)
         cut = "length" if self._room < 0 else "time" if error == pycurl.E_OPERATION_TIMEDOUT else "disconnect"
-        return Response(status, head, folded, self._body(), cut if error or not whole else "", cookies)
+        return Response(status, head, folded, self._body(), cut if error or not whole else "", cookies, self._chunks)
 
     def _failure(self, error: int, message: str) -> Response:
         if self._refusal and error == pycurl.E_COULDNT_CONNECT:

@@ -3,7 +3,7 @@
 import re
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -42,6 +42,7 @@ class Response:
     body: IO[bytes] | None = None
     cut: str = ""  # why the body is not whole: length, time or disconnect
     cookies: tuple[bytes, ...] = ()  # all of the chain's cookies, if this answer set any
+    chunks: Sequence[bytes] = ()  # where there is no `body`; joining many at once would cost more than all else
     failure: str = ""
     detail: str = ""
     final: bool = False  # the failure would only repeat
@@ -61,7 +62,7 @@ class Response:
     def start(self, limit: int) -> bytes:
         """The body's first bytes."""
         if not self.body:
-            return b""
+            return b"".join(self.chunks)[:limit]
         self.body.seek(0)
         return self.body.read(limit)
 

@@ -1,7 +1,5 @@
 """The response handler of `resolve`, which has the start of each page in memory."""
 
-import io
-
 from linktrail.fetch.handler import read_response
 from linktrail.model import HopResult
 from linktrail.net.messages import Response
@@ -10,6 +8,4 @@ from linktrail.urls.rules import Rules
 
 
 def handle_response(rules: Rules, request: HopRequest, response: Response) -> HopResult:
-    return read_response(
-        request, response, response.body.getvalue() if isinstance(response.body, io.BytesIO) else b"", rules
-    )
+    return read_response(request, response, b"".join(response.chunks), rules)
