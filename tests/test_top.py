@@ -18,7 +18,7 @@ ROWS = [
 @pytest.mark.parametrize(
     ("options", "top"),
     [
-        ("--top 3", f"https://www.paper.org/a,3,2,0.4286 {VIDEO},2,2,0.2857 https://amp.paper.org/a,1,1,0.1429"),
+        ("--top 3", f"https://www.paper.org/a,4,3,0.5714 {VIDEO},2,2,0.2857 https://amp.paper.org/a,1,1,0.1429"),
         ("--by canonical --top 1", "https://www.paper.org/a,4,3,0.5714"),
         ("--by domain --top 2", "paper.org,4,3,0.5714 youtube.com,2,2,0.2857"),
         ("--by video", f"{VIDEO},2,2,1.0000"),

@@ -127,6 +127,13 @@ class DateSettings(PeriodSettings):
     date_order: str | None = option(
         None, "dmy or mdy, for dates such as 01/02/2024 that could be either.", "ORDER", valid.one_of("dmy", "mdy")
     )
+    zone: Mapping[str, str] | Sequence[str] = option(
+        (),
+        "What a time zone with several meanings stands for, such as IST=+05:30.",
+        "NAME=OFFSET",
+        valid.zone,
+        repeats=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,6 +79,15 @@ def site_rate(value: Any) -> str:
         raise ValueError("SITE=RATE, such as example.org=0.5") from None
 
 
+def zone(value: Any) -> str:
+    if not (
+        match := re.fullmatch(r"([A-Za-z]{1,4}) ?= ?([-+]?)([01]?\d)(?::?([0-5]\d))?(\.\d+)?", text(value).strip())
+    ):
+        raise ValueError("NAME=OFFSET, such as IST=+05:30")
+    name, sign, hours, minutes, fraction = match.groups("")
+    return f"{name.upper()}={sign}{int(hours) + int(minutes or 0) / 60 + float(fraction or 0):g}"
+
+
 def header_value(value: Any) -> str:
     if CONTROL.search(text(value).replace("\t", " ")):
         raise ValueError("one line of text")

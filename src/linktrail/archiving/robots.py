@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
-from linktrail.urls.clean import normal_escapes
+from linktrail.urls.keys import normal_escapes
 
 MAX_ROBOTS = 512 * 1024  # section 2.5
 MAX_ROBOTS_REDIRECTS = 5  # section 2.3.1.2

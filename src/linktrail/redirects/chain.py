@@ -93,7 +93,7 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
     while True:
         host = policy.rules.host(url.host)
         short = host.shortener is not None and is_short(url, host)
-        if host.wrappers and len(hops) - len(asked) < MAX_LAYERS and (inner := unwrap_once(url, host)):
+        if host.wrappers and len(hops) - len(asked) < MAX_LAYERS and (inner := unwrap_once(url, host.wrappers)):
             hops.append(Hop(url, host, short, None))
             url = inner
             continue

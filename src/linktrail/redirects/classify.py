@@ -61,7 +61,7 @@ def classify(link: str, chain: Chain, rules: Rules) -> Resolution:
 
 def _resolution(link: str, chain: Chain, ending: Ending, verdict: Verdict) -> Resolution:
     outcome, furthest, shared, counted, rule = verdict
-    destination = _NOWHERE if chain.beyond else destination_at(counted.url, counted.host)
+    destination = _NOWHERE if chain.beyond else destination_at(counted.url, counted.host, ending.rules)
     times = [hop.result.checked_at for hop in chain.hops if hop.result]
     page = ending.result if outcome is Outcome.OK else None
     row = Resolved(

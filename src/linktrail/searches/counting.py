@@ -26,7 +26,7 @@ _NO_PAGE = re.compile(
     re.IGNORECASE,
 )
 _CRAWLER = re.compile(
-    rb"(?<!cu)bot\b|bot[/_-]|crawl|spider|slurp|archiver|headless|scrapy|python|curl/|wget|libwww|java/|go-http|httpclient"
+    rb"(?<!cu)bot(?:\b|_)|crawl|spider|slurp|archiver|headless|scrapy|python|curl/|wget|libwww|java/|go-http|httpclient"
     rb"|facebookexternalhit|preview|mediapartners|feedfetcher|lighthouse|monitor|-user/|googleother|linktrail",
     re.IGNORECASE,
 )

@@ -13,28 +13,43 @@ from linktrail.searches.times import log_time
 _RAW_ESCAPE = re.compile(rb"\\(?<!\\\\)x")
 _COMMON = '%h %l %u %t "%r" %>s %b'
 _REFERRED = ' "%{Referer}i" "%{User-Agent}i"'
+_NPM = '%>s - %m %{scheme}n %v "%U" [Client %h] [Length %b] [Gzip %{ratio}n]'  # Nginx Proxy Manager
+_NPM_REFERRED = ' "%{User-Agent}i" "%{Referer}i"'
 _USUAL = (
     _COMMON + _REFERRED,
     "%v " + _COMMON + _REFERRED,
     '%{owner}n %{bucket}n %t %h %l %{id}n %{operation}n %{key}n "%r" %>s %{error}n %b %B %D %T' + _REFERRED,  # S3
     '%{forwarded}n, %h %l %u %t "%r" %>s %b' + _REFERRED,
     _COMMON + ' "%{Referer}i"',
+    f"%t %{{cache}}n %{{upstream}}n {_NPM} [Sent-to %{{to}}n]{_NPM_REFERRED}",
+    f"%t {_NPM}{_NPM_REFERRED}",
 )
 _WITHOUT_REFERRER = (_COMMON, "%v " + _COMMON)
 _LOAD_BALANCER = re.compile(rb'(?:\S+ )?\d{4}-\S+Z \S+ \S+:\d+ \S+ (?:[-\d.]+ ){7}"')
 
+# A field's usual names, most telling first, less punctuation. A nested field's name is its whole path, or its last key.
 _NAMES = {
-    "referrer": "csreferer csreferrer httpreferer httpreferrer referer referrer requestreferer",
-    "agent": "csuseragent httpuseragent useragent requestuseragent agent ua",
-    "path": "csuristem csuri requesturi requestpath uri path url",
+    "referrer": "csreferer csreferrer httpreferer httpreferrer referer referrer requestreferer clientrequestreferer",
+    "agent": "csuseragent httpuseragent useragent useragentoriginal requestuseragent clientrequestuseragent agent ua",
+    "path": "csuristem csuri requesturi clientrequesturi requesturl urloriginal requestpath uri path url",
     "query": "csuriquery args querystring",
-    "request": "request",
-    "method": "csmethod requestmethod method",
-    "status": "scstatus downstreamstatus status statuscode responsestatus",
-    "host": "xhostheader cshost requesthost httphost host vhost servername",
+    "request": "request requestline",
+    "method": "csmethod requestmethod clientrequestmethod httpmethod method verb",
+    "status": "scstatus downstreamstatus edgeresponsestatus status statuscode responsestatus httpstatus response",
+    "host": "xhostheader cshost requesthost clientrequesthost httphost host vhost servername",
     "date": "date datelocal",
-    "time": "startutc timeiso8601 timelocal timestamp ts time msec",
+    "time": "startutc edgestarttimestamp timeiso8601 timelocal timestamp ts time datetime msec",
 }
+
+
+def _flat(record: dict[str, Any], path: str = "") -> dict[str, Any]:
+    """Nested fields under their paths and their last keys. Those nearer the top win."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and not (key.lower().startswith("resp") and "header" in key.lower()):
+            flat = _flat(value, key) | flat
+    own = {key: value for key, value in record.items() if not isinstance(value, dict)}
+    return flat | {path + key: value for key, value in own.items()} | own if flat or path else own
 
 
 def _places(keys: Sequence[str]) -> dict[str, str]:
@@ -97,7 +112,7 @@ def _nine_fields(lines: Sequence[bytes]) -> Separated:
 
 
 class JsonLines:
-    """nginx, Caddy and Traefik. The last two leave the referrer out of a line that has none."""
+    """nginx, Cloudflare, Caddy, Traefik and the like. The last two leave the referrer out of a line that has none."""
 
     def __init__(self) -> None:
         self._places: dict[tuple[str, ...], dict[str, str]] = {}
@@ -106,8 +121,7 @@ class JsonLines:
         try:
             # Without escape=json, nginx writes \\xHH, which JSON does not have.
             record = json.loads(_RAW_ESCAPE.sub(rb"\\\\x", line).decode(errors="surrogateescape"))
-            if isinstance(request := record.get("request"), dict):
-                record = {**record, **request, **request.get("headers", {}), "request": ""}
+            record = _flat(record)
         except (ValueError, AttributeError, TypeError, RecursionError):
             return {}
         if (keys := tuple(record)) not in self._places:

@@ -25,6 +25,7 @@ from linktrail.text import counted
 from linktrail.urls.sites import host_named, site_of
 
 _WORTH_WORKERS = 16  # blocks
+_ERROR_LOG = re.compile(r"(?:^|[._-])errors?(?:[._-]?log)?(?:[._-]\d[\d-]*)*(?:\.(?:log|txt|gz|zst))*$", re.IGNORECASE)
 
 
 class SearchCounts(Counter[str]):
@@ -103,10 +104,13 @@ class Reading:
         return result
 
 
-def _logs_in(name: str) -> list[str]:
+def _logs_in(name: str, remarks: Remarks) -> list[str]:
     """A folder stands for its files, less the error logs that servers keep beside the others."""
     found = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-    return [str(path) for path in found if path.is_file() and not re.match(r"\.|.*error", path.name)] or [name]
+    files = [path for path in found if path.is_file() and not path.name.startswith(".")]
+    if errors := [path for path in files if _ERROR_LOG.search(path.name)]:
+        remarks.notes.append(f"{name}: passed over {counted(len(errors), 'error log')}, such as {errors[0].name}.")
+    return [str(path) for path in files if path not in errors] or [name]
 
 
 def read_logs(
@@ -116,10 +120,10 @@ def read_logs(
     workers: int = 1,
     spool: IO[bytes] | None = None,
 ) -> Reading:
-    files = [each for name in expand(logs) for each in _logs_in(name)]
+    reading = Reading(settings)
+    files = [each for name in expand(logs) for each in _logs_in(name, reading.remarks)]
     sources = [Source.named(name, workspace.scratch) for name in files]
     tasks = chain.from_iterable(blocks(source, settings.log_format) for source in sources)
-    reading = Reading(settings)
     reading.add(in_order(partial(BlockCounter, settings), tasks, workers, _WORTH_WORKERS), spool)
     if reading.remarks.unread and not reading.total.records:
         raise InputError("No line of the log fits --log-format. Copy the LogFormat string from the server's settings.")

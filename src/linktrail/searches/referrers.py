@@ -29,6 +29,7 @@ _USUAL_PARAMETERS = (
     "searchterm",
     "term",
     "search_query",
+    "searchTerm",
     "qry",
     "kw",
 )

@@ -39,8 +39,16 @@ def timestamp_sql(table: Relation, rows: str, cell: str, settings: DateSettings,
         return quick
     order = settings.date_order or day_order(texts(), table.name)
 
+    # CST is American only beside other American zones.
+    zones = (
+        {"CST": -6.0}
+        if workspace.value(f"SELECT count(*) FROM {others} WHERE regexp_matches({cell}, ' (CDT|[EMP][SD]T)')")
+        else {}
+    )
+    zones |= {name: float(hours) for name, hours in (each.split("=") for each in settings.zone)}
+
     def parsed(text: str) -> tuple[str, str]:
-        timestamp = parse_timestamp(text, order)
+        timestamp = parse_timestamp(text, order, zones)
         return text, str(in_utc(timestamp).replace(tzinfo=None)) if timestamp and 1 < timestamp.year < 9999 else ""
 
     read = workspace.lookup(f"FROM {others}", parsed, ["spelling", "utc"], owner)

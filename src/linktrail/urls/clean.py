@@ -1,17 +1,14 @@
 """Two strengths of cleaning: `clean_url` still opens the same page, and `url_key` is only for counting."""
 
 import re
-import string
 from typing import NamedTuple
 
 from linktrail.model import Cleaned, Destination
+from linktrail.urls.keys import url_key
 from linktrail.urls.parse import Url, is_cut, parse_link
 from linktrail.urls.rules import Host, Rules
-from linktrail.urls.unwrap import unwrap
+from linktrail.urls.unwrap import unwrap, unwrap_once
 
-_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
-_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_ROUTE = re.compile(r"[!/].|(?!:~:)[^!/=]++[!/=]")  # a fragment that picks the page, not a place in it
 _new = tuple.__new__
 
 
@@ -61,31 +58,10 @@ def find_item(url: Url, host: Host) -> PlatformItem | None:
         for item in platform.items:
             if match := re.match(item.pattern, url.target):
                 parts = [part.lower() if item.lower else part for part in match.groups("")]
-                return PlatformItem("/".join(parts), item.url.format(*parts), item.video)
+                return PlatformItem(
+                    "" if item.profile else "/".join(parts), item.url.format(*parts, site=host.site), item.video
+                )
     return None
-
-
-def _normal_escape(escape: re.Match[str]) -> str:
-    character = chr(int(escape[0][1:], 16))
-    return character if character in _UNRESERVED else escape[0].upper()
-
-
-def normal_escapes(text: str) -> str:
-    """One spelling for each %-escape (RFC 3986, section 6.2.2)."""
-    return _ESCAPE.sub(_normal_escape, text) if "%" in text else text
-
-
-def _key(url: Url, host: Host) -> str:
-    _, _, authority, name, path, query, fragment = url
-    rest = path.removesuffix("/")
-    if "&" in query:  # the values of a repeated name keep their order, which can matter
-        query = "&".join(sorted(filter(None, query.split("&")), key=lambda pair: pair.partition("=")[0]))
-    if query:
-        rest = f"{rest}?{query}"
-    if fragment and _ROUTE.match(fragment):
-        rest = f"{rest}#{fragment}"
-    rest = normal_escapes(rest)
-    return f"{host.bare}{rest}" if authority == name else f"{host.bare}{authority.rpartition(name)[2]}{rest}"
 
 
 def clean_url(url: Url, rules: Rules) -> tuple[Url, Host]:
@@ -104,31 +80,33 @@ def _whole_url(link: str) -> Url | None:
 def clean_link(link: str, rules: Rules) -> Cleaned:
     if not (url := _whole_url(link)):
         return Cleaned()
-    return _in_parts(*clean_url(url, rules))
+    return _in_parts(*clean_url(url, rules), rules)
 
 
-def _in_parts(url: Url, host: Host) -> Cleaned:
+def _in_parts(url: Url, host: Host, rules: Rules) -> Cleaned:
+    href, scheme, _, name, path, query, fragment = url
+    short = host.shortener is not None and is_short(url, host)
+    if host.copies and (original := unwrap_once(url, host.copies)):
+        url, host = clean_url(original, rules)
     platform = platform_id = key = ""
     if host.platforms:
         platform = host.platforms[0].name
         if found := find_item(url, host):
             platform_id, key = found.id, found.url.partition("://")[2].removeprefix("www.")
-    href, scheme, _, name, path, query, fragment = url
-    key = key or _key(url, host)
-    short = host.shortener is not None and is_short(url, host)
+    key = key or url_key(url, host)
     return _new(Cleaned, (href, key, host.domain, name, scheme, path, query, fragment, platform, platform_id, short))
 
 
-def destination_at(url: Url, host: Host) -> Destination:
+def destination_at(url: Url, host: Host, rules: Rules) -> Destination:
     """What is counted for a URL that is no wrapper."""
-    parts = _in_parts(url := drop_trackers(url, host), host)
+    parts = _in_parts(url := drop_trackers(url, host), host, rules)
     found = find_item(url, host) if parts.platform_id else None
     video = found.url if found and found.is_video else ""
-    return _new(Destination, (parts.url_key, url.href, host.domain, url.host, video, parts.platform, parts.shortened))
+    return _new(Destination, (parts.url_key, url.href, parts.domain, url.host, video, parts.platform, parts.shortened))
 
 
 def destination_of(link: str, rules: Rules) -> Destination:
     if not (url := _whole_url(link)):
         return Destination()
     url = unwrap(url, rules)
-    return destination_at(url, rules.host(url.host))
+    return destination_at(url, rules.host(url.host), rules)

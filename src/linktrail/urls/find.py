@@ -23,6 +23,7 @@ _MARKUP = re.compile(
     r"\(\s*+<?(?P<target>(?:[^\s()<>\\]++|\\.|\([^\s()]*+\))++)>?(?:\s++[\"'][^()]*+)?\)",
     re.IGNORECASE,
 )
+_EXPANDED = re.compile(r"(?<!\S)\S{1,200}?:=:(?=https?://)")  # CrowdTangle writes short:=:long
 _HREF = re.compile(r"""(?<![\w-])href\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""", re.IGNORECASE)
 _NO_SHARE = re.compile(r"""(?<![\w-])(?:class|rel)=["'][^"']*?\b(?:mention|hashtag|tag)\b""")
 # Only a reference with its semicolon: `&copy=2` in a query is a parameter.
@@ -39,6 +40,8 @@ def find_links(text: str, *, base: str | None = None) -> list[str]:
 def _in_prose(text: str) -> list[str]:
     if "&" in text or "\\" in text:
         text = _unescape(text)
+    if ":=:" in text:
+        text = _EXPANDED.sub("", text)
     links: list[str] = []
     for word in text.split():
         if "." in word or "/" in word:

@@ -53,6 +53,7 @@ _BARE_HOST = re.compile(
     r"(?://)?(?:[^\s/?#@.:]++\.[^\s/?#@]++|localhost(?::\d+)?|\[[\da-fA-F:.]+\](?::\d+)?)(?:[/?#]|$)"
 )
 _LIST = re.compile(r"\S[\s|,;]https?://|\s\shttps?://")  # several links in one cell
+_AMPERSAND = re.compile("&(?:amp;)++")
 _ASCII_ESCAPE = re.compile("%([0-7][0-9A-Fa-f])")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _new = tuple.__new__
@@ -78,6 +79,8 @@ def parse_link(link: str) -> Url | None:
     """Parse a link as people write it: one with no scheme is read as http."""
     if link.count("://") > 1 and _LIST.search(link):
         return None
+    if "&amp;" in link:  # it was copied out of HTML, perhaps more than once
+        link = _AMPERSAND.sub("&", link)
     if link.startswith(("https://", "http://")):
         return parse(link)
     link = link.strip()

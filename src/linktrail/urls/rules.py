@@ -17,10 +17,20 @@ from typing import Any, NamedTuple
 from linktrail.errors import InputError
 from linktrail.options import StrPath
 from linktrail.urls.signs import SITE, HostSigns, Sign, phrase_of
-from linktrail.urls.sites import site_of
+from linktrail.urls.sites import in_unicode, site_of
 
 DATA = Path(__file__).parent / "data"
-CODINGS = ("percent", "plain", "base64", "amp", "proofpoint2", "proofpoint3")
+CODINGS = (
+    "percent",
+    "plain",
+    "base64",
+    "amp",
+    "proofpoint2",
+    "proofpoint3",
+    "relative",
+    "google_news",
+    "google_translate",
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,11 @@ class Wrapper:
 
 
 @dataclass(frozen=True)
+class Copy(Wrapper):
+    """A URL that shows another's page, such as a translation. It is counted as that page."""
+
+
+@dataclass(frozen=True)
 class Wall:
     """A consent, login or warning page. One of `parameters` may name what is behind it."""
 
@@ -62,6 +77,7 @@ class Item:
     url: str
     video: bool = False
     lower: bool = False  # the id's letter case means nothing
+    profile: bool = False  # it is an account, and so has no `platform_id`
 
     def __post_init__(self) -> None:
         if re.compile(self.pattern).groups != self.url.count("{}"):
@@ -81,9 +97,10 @@ class Shortener:
 
 @dataclass(frozen=True)
 class Site:
-    """What people mean by a site: one `name` for several domains, or with none, each host by itself."""
+    """What people mean by a site: one `name` for several domains, or with `{}`, one for each blog on a blog host."""
 
-    name: str = ""
+    name: str
+    same_pages: bool = False  # a path is the same page under each of them
 
 
 @dataclass(frozen=True)
@@ -109,11 +126,12 @@ class Host(NamedTuple):
 
     site: str  # the registrable domain
     domain: str  # the site as it is counted
-    bare: str  # less `www.` or `m.`
+    bare: str  # less `www.`, `m.` or `amp.`
     shortener: Shortener | None
     trackers: frozenset[str]
     tracker_prefixes: tuple[str, ...]
     wrappers: list[Wrapper]
+    copies: list[Wrapper]
     walls: list[Wall]
     platforms: list[Platform]
     engines: list[SearchEngine]
@@ -125,6 +143,7 @@ _KINDS: dict[str, Any] = {
     "shortener": Shortener,
     "trackers": Trackers,
     "wrapper": Wrapper,
+    "copy": Copy,
     "wall": Wall,
     "platform": Platform,
     "engine": SearchEngine,
@@ -132,7 +151,8 @@ _KINDS: dict[str, Any] = {
     "site": Site,
     "unchecked": Unchecked,
 }
-_FOLDED_LABELS = re.compile(r"(?:www\d?\.|m\.|mobile\.)*")
+_WWW = frozenset({"www", *(f"www{digit}" for digit in range(10))})
+_FOLDED_LABELS = _WWW | {"m", "mobile", "amp"}
 
 
 def read_rule_file(path: StrPath) -> dict[str, Any]:
@@ -214,14 +234,25 @@ class Rules:
         for pattern in _patterns(host, site):
             for rule in self._by_pattern.get(pattern, ()):
                 found[type(rule)].append(rule)
-        prefix = host.removesuffix(site)
-        bare = _FOLDED_LABELS.sub("", prefix, count=1) + site if prefix else site
+        domain, bare = _names(host, site, found[Site][0] if found[Site] else None)
         trackers = _tracker_names(*(tuple(rule.names) for rule in found[Trackers]))
         shortener = found[Shortener][0] if found[Shortener] else None
-        domain = (found[Site][0].name or ".".join(bare.split(".")[-site.count(".") - 2 :])) if found[Site] else site
         unchecked = bool(found[Unchecked]) and not found[Unchecked][0].ask
-        lists = found[Wrapper], found[Wall], found[Platform], found[SearchEngine]
+        lists = found[Wrapper], found[Copy], found[Wall], found[Platform], found[SearchEngine]
         return Host(site, domain, bare, shortener, *trackers, *lists, unchecked, self._signs(*found[Sign]))
+
+
+def _names(host: str, site: str, rule: Site | None) -> tuple[str, str]:
+    """The site as it is counted, and the host as `url_key` has it."""
+    labels = host.removesuffix(site).split(".")[:-1]
+    domain = home = site
+    if rule and "{}" not in rule.name:
+        domain = rule.name
+        labels, home = ([], domain) if rule.same_pages else (labels, site)
+    elif rule and (own := [label for label in labels if label not in _WWW and label != "files"]):
+        labels = labels[: labels.index(own[-1])] + labels[labels.index(own[-1]) + 1 :]
+        domain = home = rule.name.format(own[-1]) if rule.same_pages else f"{own[-1]}.{site}"
+    return in_unicode(domain), ".".join([*(label for label in labels if label not in _FOLDED_LABELS), home])
 
 
 @lru_cache(maxsize=1024)

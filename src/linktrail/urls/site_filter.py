@@ -17,7 +17,9 @@ class SiteFilter:
 
     def _spellings(self, names: Sequence[str], flag: str) -> list[str]:
         hosts = [host_named(name, flag) for name in names]
-        return hosts + [self._rules.host(host).domain for host in hosts if self._rules.host(host).site == host]
+        return hosts + [
+            each.domain for host in hosts if (each := self._rules.host(host)).site == host or each.bare == each.domain != each.site
+        ]
 
     def _is_among(self, host: str, names: Sequence[str]) -> bool:
         return bool(host) and (is_within(host, names) or self._rules.host(host).domain in names)

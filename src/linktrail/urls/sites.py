@@ -1,10 +1,12 @@
 """Which site a host belongs to, by the Public Suffix List."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
+import ada_url
 from publicsuffixlist import PSLFILE, PublicSuffixList
 
 from linktrail.errors import InputError
@@ -46,3 +48,15 @@ def host_named(name: str, flag: str) -> str:
 def is_within(host: str, parents: Sequence[str]) -> bool:
     """Whether the host is one of these, or lies below one."""
     return any(f".{host.rstrip('.')}".endswith(f".{parent}") for parent in parents)
+
+
+def in_unicode(domain: str) -> str:
+    """An international name as people write it. One that mixes alphabets, as a forgery would, stays in ASCII."""
+    if "xn--" not in domain:
+        return domain
+    shown: str = ada_url.idna_to_unicode(domain.encode())
+    for label in shown.split("."):
+        scripts = {unicodedata.name(letter, "?").partition(" ")[0] for letter in label if letter.isalpha()}
+        if len(scripts & {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN"}) > 1 or not label.isprintable():
+            return domain
+    return shown

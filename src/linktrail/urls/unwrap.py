@@ -3,21 +3,22 @@
 import base64
 import re
 import string
+from collections.abc import Sequence
 
 from linktrail.urls.parse import Url, parameters, parse, parse_link, unescape
-from linktrail.urls.rules import Host, Rules
+from linktrail.urls.rules import Rules, Wrapper
 
 MAX_LAYERS = 20
 _RUN_LENGTHS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"
 
 
-def unwrap_once(url: Url, host: Host) -> Url | None:
-    """The web URL that this wrapper holds, or None if it is no wrapper."""
-    for wrapper in host.wrappers:
+def unwrap_once(url: Url, wrappers: Sequence[Wrapper]) -> Url | None:
+    """The web URL that this one holds, or None if it is none of these wrappers."""
+    for wrapper in wrappers:
         if match := re.match(wrapper.pattern, url.target):
             given = parameters(url.query)
             for held in [given.get(name, "") for name in wrapper.parameters] or [match[1] or ""]:
-                text = _decode(held, wrapper.coding)
+                text = _decode(held, wrapper.coding, url)
                 # A parameter with no scheme may be a search or a path, while a pattern says what it took.
                 if inner := parse(text) if wrapper.parameters else parse_link(text):
                     keeps_fragment = url.fragment and not inner.fragment and wrapper.coding != "amp"
@@ -27,13 +28,13 @@ def unwrap_once(url: Url, host: Host) -> Url | None:
 
 def unwrap(url: Url, rules: Rules) -> Url:
     for _ in range(MAX_LAYERS):
-        if not (inner := unwrap_once(url, rules.host(url.host))):
+        if not (inner := unwrap_once(url, rules.host(url.host).wrappers)):
             break
         url = inner
     return url
 
 
-def _decode(held: str, coding: str) -> str:
+def _decode(held: str, coding: str, url: Url) -> str:
     match coding:
         case "percent":
             return unescape(held)
@@ -45,7 +46,32 @@ def _decode(held: str, coding: str) -> str:
             return unescape(held.replace("-", "%").replace("_", "/"))
         case "proofpoint3":
             return _from_proofpoint3(held)
+        case "relative":
+            return url.origin + unescape(held) if unescape(held).startswith("/") else unescape(held)
+        case "google_news":
+            return _from_google_news(held)
+        case "google_translate":
+            return _from_google_translate(url)
     return held
+
+
+def _from_google_news(held: str) -> str:
+    """Older ids are a protobuf message, whose field 4 is the URL. Newer ones hold none."""
+    try:
+        message = base64.urlsafe_b64decode(held + "==")
+    except ValueError:
+        return ""
+    if not (match := re.match(rb'\x08."([\x80-\xff]?)([\0-\x7f])(?=https?://)', message, re.DOTALL)):
+        return ""
+    length = match[2][0] << 7 | match[1][0] & 0x7F if match[1] else match[2][0]
+    return message[match.end() : match.end() + length].decode(errors="replace")
+
+
+def _from_google_translate(url: Url) -> str:
+    """In the host, a hyphen stands for a dot and two for a hyphen."""
+    host = re.sub("--?", lambda marks: "." if marks[0] == "-" else "-", url.host.removesuffix(".translate.goog"))
+    query = "&".join(pair for pair in url.query.split("&") if not pair.startswith("_x_tr_"))
+    return "" if "_x_tr_enc" in url.query else f"https://{host}{url.path}?{query}".removesuffix("?")
 
 
 def _from_base64(text: str) -> str:

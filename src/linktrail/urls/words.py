@@ -11,7 +11,7 @@ from linktrail.urls.sites import is_top_level_domain
 _UNSPACED = "\u0e00-\u0e7f\u1100-\u11ff\u3005-\u3007\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f"
 # Controls, quotation marks, invisible characters, arrows, wide punctuation and emoji.
 _STOPS = (
-    '\\x00-\\x20"<>`\\\\\x7f-\xa1«»¿\xad©®\u060c\u061b\u061f\u0964\u2000-\u200b\u200d-\u200f\u2014-\u206f\u20e3\u2122\u2139'
+    '\\x00-\\x20"<>`\\\\\x7f-\xa1«»¿\xad©®\u060c\u061b\u061f\u0964\u2000-\u200b\u200e\u200f\u2014-\u206f\u20e3\u2122\u2139'
     "\u2190-\u2bff\u3000-\u3004\u3008-\u3020\u3030\ud800-\uf8ff\ufe00-\ufe0f\ufeff\uff01-\uff0f\uff1a-\uff20\uff5b-\uff65"
     "\ufffc\ufffd\U0001f000-\U0001faff\U000e0000-\U000e0fff"
 )
@@ -23,7 +23,10 @@ _HOST = re.compile(
     r"(?:[\w.~%+:-]{1,256}+@)?(\[[\da-fA-F:.]{2,45}\]|(?:[\w\u0300-\u036f\u0900-\u0dff\u2600-\u27bf-]|\.(?!\.)){1,254}+)"
 )
 _GLUED_SCHEME = re.compile(r"(?<![/=?&:#_*%-])https?://", re.IGNORECASE)
-_REST = re.compile(rf"(?::\d{{1,5}}+)?(?:[/?#](?:(?!{_GLUED_SCHEME.pattern})[^{_STOPS}])*+)?", re.IGNORECASE)
+_LOOSE_JOINER = r"\u200d(?![\u0600-\u0dff])"  # within a word of Arabic or an Indic script, it is spelling
+_REST = re.compile(
+    rf"(?::\d{{1,5}}+)?(?:[/?#](?:(?!{_GLUED_SCHEME.pattern}|{_LOOSE_JOINER})[^{_STOPS}])*+)?", re.IGNORECASE
+)
 _SCRIPT_CHANGE = re.compile(rf"(?<=[A-Za-z0-9])(?:[{_UNSPACED}]|[\u2600-\u27bf])")
 _FIRST_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _GOES_ON = re.compile(rf"[{_UNSPACED}](?:[-_/&]|\.html?\b)")

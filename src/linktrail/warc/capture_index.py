@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from linktrail.model import is_transient
-from linktrail.urls.clean import normal_escapes
+from linktrail.urls.keys import normal_escapes
 from linktrail.urls.parse import parse
 from linktrail.warc.collection import OPEN, WarcCollection
 from linktrail.warc.index import REVISIT, Capture
