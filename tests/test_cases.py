@@ -19,26 +19,33 @@ def filled(answer):
     return answer.replace("{filler}", "x" * 100_000) if isinstance(answer, str) else answer
 
 
+def in_files(kind, *files):
+    return [case for file in files for case in cases(file, kind)]
+
+
 def test_links(run):
-    wanted = cases("links", "links")
+    wanted = in_files("links", "links", "posts")
     found = by_case(run, "extract", "text", [case["text"] for case in wanted])
     assert [[row["url"] for row in rows] for rows in found] == [case["want"] for case in wanted]
 
 
-@pytest.mark.parametrize("case", cases("files", "file"), ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", in_files("file", "files", "posts"), ids=lambda case: case["name"])
 def test_files(run, case):
-    content = case["content"].encode(case.get("encoding", "utf-8"))
-    assert run("extract", run.write(case["name"], content)).column("url") == case["want"]
+    within = {f"{case['name']}/{name}": content for name, content in case.get("files", {}).items()}
+    for name, content in ((within or {case["name"]: case["content"]}) | case.get("beside", {})).items():
+        run.write(name, content.replace("{filler}", "word " * 1_000_000).encode(case.get("encoding", "utf-8")))
+    result = run(case.get("command", "extract"), case["name"], *case.get("options", []))
+    assert result.column(case.get("column", "url")) == case["want"]
 
 
 def test_clean(run):
-    wanted = cases("clean", "clean")
+    wanted = in_files("clean", "clean", "merges")
     found = by_case(run, "clean", "url", [case["url"] for case in wanted])
     assert picked(found, wanted) == [[case["want"]] for case in wanted]
 
 
 def test_keys(run):
-    wanted = cases("clean", "keys")
+    wanted = in_files("keys", "clean", "merges")
     rows = run("clean", run.write("in.txt", [url for case in wanted for url in case["urls"]])).rows
     key = {row["url"]: row["url_key"] for row in rows}
     assert all(key.values())
@@ -60,7 +67,7 @@ def test_chains_cold_warm_and_offline(run, file):
 
 
 def test_searches(run):
-    wanted = cases("searches", "search")
+    wanted = in_files("search", "searches", "merges")
     line = '192.0.2.1 - - [01/Feb/2024:10:00:00 +0000] "GET /{} HTTP/1.1" 200 9 "{}" "Mozilla/5.0"'
     rows = run(
         "searches", run.write("a.log", [line.format(n, case["referrer"]) for n, case in enumerate(wanted)]), "--rows"

@@ -77,7 +77,10 @@ def test_exports_as_csv(run):
 
 
 def test_a_document_too_big_to_decode_at_once_is_streamed(run):
-    chats = [{"name": "chat", "messages": [{**MESSAGE, "pad": "x" * 3000}] * count} for count in (4000, 2)]
+    chats = [
+        {"name": "chat", "messages": [{**MESSAGE, "id": count + n, "pad": "x" * 5000} for n in range(count)]}
+        for count in (4000, 2)
+    ]
     text = json.dumps({"about": "x", "chats": {"list": chats}}, indent=1)
     assert len(run("extract", run.write("result.json", text)).rows) == 4002
     assert "is not whole JSON" in run("extract", run.write("result.json", text[:-5000]), code=2).err
@@ -93,7 +96,9 @@ def test_a_big_export_keeps_its_order_and_line_numbers_across_processes(run):
 def test_xs_archive_as_a_zip_or_a_folder(run):
     files = {
         "data/tweets.js": [{"tweet": LEGACY}],
-        "data/tweets-part1.js": [{"tweet": {**LEGACY, "entities": {"urls": [{"url": T, "expanded_url": B}]}}}],
+        "data/tweets-part1.js": [
+            {"tweet": {**LEGACY, "id_str": "2", "entities": {"urls": [{"url": T, "expanded_url": B}]}}}
+        ],
         "data/like.js": [{"like": {"tweetId": "901656910939770881", "fullText": T}}],
         "data/direct-messages.js": [{"text": "https://private.org/"}],
     }
@@ -102,7 +107,7 @@ def test_xs_archive_as_a_zip_or_a_folder(run):
             archive.writestr(name, text := f"window.YTD.x.part0 = {json.dumps(content, indent=2)}")
             run.write(f"x/{name}", text)
     assert run("extract", "x.zip").column("url") == run("extract", "x").column("url") == [A, B]
-    assert run("extract", "x.zip", "--likes").column("created_at") == ["2017-08-27T04:05:34+00:00"]
+    assert run("extract", "x.zip", "--likes").column("created_at") == ["2017-08-27T04:05:34Z"]
 
 
 def test_other_json_by_a_dotted_path(run):

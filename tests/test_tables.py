@@ -138,7 +138,7 @@ def test_several_files_are_matched_by_column_name(run):
         (["clean", "missing.csv"], "", "There is no file missing.csv"),
         (["clean", "in.csv", "-c", "adress"], f"url,n\n{A},1\n", "no column 'adress'. Its columns are: url, n"),
         (["clean", "in.csv"], f"link,href\n{A},{B}\n", "more than one column of links: link, href"),
-        (["clean", "in.csv"], '{"url": 1,}', "Nothing could be read"),
+        (["clean", "in.csv"], '{"url": 1,}', "is not whole JSON"),
         (["resolve", "in.csv"], POSTS, "linktrail extract"),
         (["clean", "in.csv", "-o", "in.csv"], A, "also the input"),
         (["clean", "in.csv", "-o", "out.doc"], A, "no format 'doc'"),

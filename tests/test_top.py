@@ -18,7 +18,7 @@ ROWS = [
 @pytest.mark.parametrize(
     ("options", "top"),
     [
-        ("--top 3", f"https://www.paper.org/a,4,3,0.5714 {VIDEO},2,2,0.2857 https://amp.paper.org/a,1,1,0.1429"),
+        ("--top 3", f"https://www.paper.org/a,4,3,0.5714 {VIDEO},2,2,0.2857 https://old.org/story,1,1,0.1429"),
         ("--by canonical --top 1", "https://www.paper.org/a,4,3,0.5714"),
         ("--by domain --top 2", "paper.org,4,3,0.5714 youtube.com,2,2,0.2857"),
         ("--by video", f"{VIDEO},2,2,1.0000"),
@@ -125,8 +125,8 @@ def test_outlets_label_links_by_their_closest_entry(run):
     ]
     assert run("clean", *links, "--match", "outlets.csv").column("outlet") == ["Sport", "Paper", "Paper", "", "Ann"]
     assert run("top", *links, "--match", "outlets.csv", "--by", "kind").out.split()[1:] == [
-        "press,3,,0.7500",
-        "person,1,,0.2500",
+        "press,3,,0.7500,0.6000",
+        "person,1,,0.2500,0.2000",
     ]
     assert run("top", *links, "--match", "outlets.csv", "--top", 1).column("outlet") == ["Paper"]
 

@@ -50,6 +50,8 @@ class State(StrEnum):
 class SkipReason(StrEnum):
     """Why a row is left out of a count. The values are what a summary shows."""
 
+    REPEAT = "repeats"
+    PRIVATE = "private messages"
     REPOST = "reposts"
     SELF_LINK = "to the post itself"
     UNDATED = "with no readable date"

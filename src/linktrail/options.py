@@ -62,6 +62,8 @@ class Declared:
             return None
         if not self.option.repeats:
             return self._checked_item(given)
+        if given is None:
+            return ()
         if isinstance(given, Mapping):
             given = [f"{name}={value}" for name, value in given.items()]
         is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)

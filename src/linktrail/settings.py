@@ -20,15 +20,37 @@ class ProgressSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings(ProgressSettings):
-    column: str | None = option(None, "The column to read. Default: the obvious one.", "NAME", short="-c")
+    column: Sequence[str] = option(
+        (), "The column to read. Default: the obvious one.", "NAME", short="-c", repeats=True
+    )
     encoding: str | None = option(None, "The input's encoding, such as cp1252. Default: detected.", "NAME")
     sheet: str | None = option(None, "The sheet of a workbook to read. Default: the first with links.", "NAME")
+    source_column: str | None = option(None, "Add a column of this name, with the file that each row is from.", "NAME")
+
+    @property
+    def link_column(self) -> str | None:
+        if len(self.column) > 1:
+            raise InputError(
+                "Links are read from one column. To take them from several, run `linktrail extract` first."
+            )
+        return next(iter(self.column), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatSettings(Settings):
+    user_column: str | None = option(None, "The column of authors. Default: the obvious one.", "NAME")
+    keep_repeats: bool = flag("Count a post each time that it stands in the input.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class PostSettings(ReadSettings):
     base: str | None = option(None, "The URL that relative links in HTML or Markdown count from.", "URL", valid.web_url)
     likes: bool = flag("From X's archive, read the likes in place of your own posts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractSettings(RepeatSettings, PostSettings):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +77,9 @@ class RuleSettings(Settings):
 class SiteSettings(RuleSettings):
     site: Sequence[str] = option((), "Take only links to this site or host.", "SITE", repeats=True)
     exclude_site: Sequence[str] = option((), "Leave out links to this site or host.", "SITE", repeats=True)
-    match: StrPath | None = path_option(None, "Label links from a list of outlets: sites, or starts of URLs.")
+    match: Sequence[StrPath] = path_option(
+        (), "Label links from a list of outlets: sites, or starts of URLs.", repeats=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +161,7 @@ class DateSettings(PeriodSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShareSettings(DateSettings, SiteSettings):
+class ShareSettings(DateSettings, SiteSettings, RepeatSettings):
     no_reposts: bool = flag("Leave out reposts.")
 
 
@@ -145,7 +169,11 @@ class ShareSettings(DateSettings, SiteSettings):
 class TopSettings(ShareSettings, RankSettings, ReadSettings):
     by: str = option("url", "What to count: url, domain, host, video, canonical, outlet or any column.", "WHAT")
     _: KW_ONLY
-    per: str | None = option(None, "Give the top of each day, week, month, year or value of a column.", "WHAT")
+    per: Sequence[str] = option(
+        (), "Give the top of each day, week, month, year or value of a column.", "WHAT", repeats=True
+    )
+    details: bool = flag("Add title, state, first_shared, last_shared and first_user.")
+    weight: str | None = option(None, "Add the sum of this column, such as likes, and rank by it.", "COLUMN")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,7 +245,7 @@ class ReportSettings(ShareSettings, PostSettings, ResolveSettings):
 
 
 @dataclass(frozen=True)
-class BookmarkSettings(DateSettings, PostSettings, ResolveSettings):
+class BookmarkSettings(DateSettings, RepeatSettings, PostSettings, ResolveSettings):
     output: StrPath = path_option("", "The file to write.", short="-o")
     _: KW_ONLY
     format: str | None = option(

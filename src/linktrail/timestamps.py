@@ -60,7 +60,7 @@ def in_utc(timestamp: datetime) -> datetime:
 def parse_timestamp(text: str, order: str = "", zones: Mapping[str, float] | None = None) -> datetime | None:
     """A date or time in any usual spelling, with its own offset if it has one.
 
-    A date such as 01/02/2024 is read only if `order` is dmy or mdy. 
+    A date such as 01/02/2024 is read only if `order` is dmy or mdy.
     One in a zone that is not known, such as IST, is not read. If more `zones` were given, as hours ahead of UTC,
     that is an error.
     """
@@ -153,3 +153,11 @@ def day_order(texts: Iterable[str], name: str) -> str:
             f"In {name}, {examples['?']} may have the day or the month first. Say which with --date-order dmy or mdy."
         )
     return "mdy" if "mdy" in examples else "dmy"
+
+
+def iso_timestamp(text: str) -> str:
+    """A time in ISO 8601 and UTC. One that cannot be read by itself stays as it was written."""
+    if len(text) in (20, 24) and text[10] == "T" and text[-1] == "Z":
+        return f"{text[:19]}Z"
+    timestamp = parse_timestamp(text) if text else None
+    return f"{in_utc(timestamp).isoformat()[:19]}Z" if timestamp and 1 < timestamp.year < 9999 else text

@@ -38,10 +38,10 @@ def gather_bookmarks(table: Relation, settings: ShareSettings) -> Gathered:
         "unfinished": unfinished_sql(table),
         "title": result_sql(table, "title"),
         "text": f"coalesce({table.usual(names.TEXT) or 'NULL'}, '')",
-        "name": f"coalesce({table.usual(names.AUTHOR[1:]) or 'NULL'}, '')",
+        "name": f"coalesce({table.find(settings.user_column or '') or table.usual(names.AUTHOR[1:]) or 'NULL'}, '')",
     }
     shares = Shares(
-        table, None, settings, Outlets(None, rules, table.workspace), Needs(date_if_known=True, columns=columns)
+        table, None, settings, Outlets((), rules, table.workspace), Needs(date_if_known=True, columns=columns)
     )
     query = f"""
         SELECT url, coalesce(max(title) OVER page, ''), domain, posted, name, text,

@@ -6,9 +6,9 @@ from datetime import date
 from typing import NamedTuple
 
 from linktrail.analysis.outlets import Outlets
+from linktrail.analysis.ranking import BY_LINK, Ranking, rank
 from linktrail.analysis.resolved import result_sql, shared_link_sql, state_sql, unfinished_sql
 from linktrail.analysis.shares import Needs, Shares, reasons_sql
-from linktrail.analysis.top import BY_LINK, Ranking, rank
 from linktrail.findings import Ranked, Spelling
 from linktrail.model import SkipReason, State
 from linktrail.settings import ShareSettings
@@ -56,7 +56,7 @@ class ReportCounts:
             "state": state_sql(table),
             "unfinished": unfinished_sql(table),
             "checked": f"try_cast({result_sql(table, 'checked_at')} AS TIMESTAMP)",
-            "name": f"{author_sql(table, by_name=True)}::VARCHAR",
+            "name": f"{author_sql(table, settings.user_column, by_name=True)}::VARCHAR",
             "shared": f"coalesce({shared_link_sql(table)}, '')",
         }
         outlets = Outlets(settings.match, load_rules(settings.rules), table.workspace)

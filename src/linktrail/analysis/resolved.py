@@ -42,3 +42,8 @@ def unfinished_sql(table: Relation) -> str:
     outcome, chain = f"lower({table.require('outcome')})", f"coalesce({result_sql(table, 'chain')}, '')"
     return f"""({outcome} = '{Outcome.RATE_LIMITED}' OR contains({chain}, ': {NOT_ASKED}')
         OR ({outcome} = '{Outcome.NOT_CHECKED}' AND NOT ends_with({chain}, '(rule: {unchecked_host.__name__})')))"""
+
+
+def shared_url_sql(table: Relation, chosen: str | None) -> str | None:
+    """The page that each link was meant to lead to, which may since have moved."""
+    return table.find("shared_url") if not chosen or table.find(chosen) == table.find("longurl") else None

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from linktrail.analysis.outlets import Outlets
+from linktrail.analysis.resolved import shared_url_sql
 from linktrail.errors import InputError
 from linktrail.model import Destination, SkipReason
 from linktrail.settings import ShareSettings
 from linktrail.tables.choose import destination_sql, link_column
 from linktrail.tables.dates import date_column, outside_sql, timestamp_sql
 from linktrail.tables.link_results import WithResults
-from linktrail.tables.posts import author_sql, repost_sql
+from linktrail.tables.posts import author_sql, own_links_sql, repost_sql
 from linktrail.tables.relation import Relation
-from linktrail.urls.clean import destination_of
-from linktrail.urls.parse import parse
+from linktrail.urls.clean import clean_link, destination_of
 from linktrail.urls.rules import load_rules
 from linktrail.urls.site_filter import SiteFilter
 
@@ -64,9 +64,10 @@ class Shares:
         columns = {
             "link": link,
             "named": table.require("canonical") if needs.canonical else "NULL",
-            "author": f"{author_sql(table)}::VARCHAR",
+            "author": f"{author_sql(table, self._settings.user_column)}::VARCHAR",
             "repost": repost_sql(table) if self._settings.no_reposts else "false",
-            "post_id": (needs.destination and table.find("id")) or "NULL",
+            "own_links": own_links_sql(table) if needs.destination else "NULL",
+            "meant": f"coalesce({(self.labels and shared_url_sql(table, column)) or 'NULL'}, '')",
             "written": self._date_column(),
             **needs.columns,
         }
@@ -108,12 +109,13 @@ class Shares:
         workspace, destinations = self.workspace, self._destinations()
         joins = f"JOIN (SELECT * REPLACE (coalesce(link, '') AS link) FROM {destinations}) USING (link)"
         if self._sites.active:
-            hosts = f"SELECT DISTINCT host FROM {destinations}"
-            joins += f" LEFT JOIN {workspace.lookup(hosts, self._taken, ['site_host', 'taken'], self)}"
-            joins += " ON host IS NOT DISTINCT FROM site_host"
+            hosts = f"SELECT DISTINCT host, domain FROM {destinations}"
+            joins += f" LEFT JOIN {workspace.lookup(hosts, self._taken, ['site_host', 'site', 'taken'], self)}"
+            joins += " ON host IS NOT DISTINCT FROM site_host AND domain IS NOT DISTINCT FROM site"
         if labels := self.labels:
-            pages = f"SELECT DISTINCT url, url_key FROM {destinations} WHERE url IS NOT NULL"
-            joins += f" LEFT JOIN {workspace.lookup(pages, self._labelled, ['url', *labels], self)} USING (url)"
+            pairs = f"SELECT DISTINCT url, meant FROM {self._rows} {joins} WHERE url IS NOT NULL"
+            labelled = workspace.lookup(pairs, self._labelled, ["url", "meant", *labels], self)
+            joins += f" LEFT JOIN (SELECT * REPLACE (coalesce(meant, '') AS meant) FROM {labelled}) USING (url, meant)"
         if self._needs.canonical:
             named = f"SELECT DISTINCT named FROM {self._rows} WHERE named IS NOT NULL"
             joins += f" LEFT JOIN {workspace.lookup(named, self._page, ['named', 'named_key', 'named_url'], self)}"
@@ -124,11 +126,12 @@ class Shares:
     def labels(self) -> list[str]:
         return [f"label{at}" for at in range(len(self.outlets.columns))]
 
-    def _taken(self, host: str | None) -> tuple[str, str]:
-        return host or "", "yes" if self._sites.takes(host or "") else ""
+    def _taken(self, host: str | None, domain: str | None) -> tuple[str, str, str]:
+        return host or "", domain or "", "yes" if self._sites.takes(host or "", domain or "") else ""
 
-    def _labelled(self, url: str, url_key: str) -> tuple[str, ...]:
-        return (url, *self.outlets.labels(url_key, parsed.path if (parsed := parse(url)) else ""))
+    def _labelled(self, url: str, meant: str) -> tuple[str, ...]:
+        """The link as it was shared comes first, since doubtful outlets are the ones that move and die."""
+        return url, meant, *self.outlets.labels(clean_link(meant, self.rules), clean_link(url, self.rules))
 
     def _page(self, named: str) -> tuple[str, str, str]:
         page = destination_of(named, self.rules)
@@ -139,7 +142,7 @@ class Shares:
         tests = {
             SkipReason.REPOST: "repost",
             # A tweet's t.co link may lead to its own photo, which only resolving shows.
-            SkipReason.SELF_LINK: of_links and "url_key = 'x.com/i/status/' || post_id",
+            SkipReason.SELF_LINK: of_links and "list_contains(own_links, url_key) OR list_contains(own_links, link)",
             SkipReason.UNDATED: self._dated and "posted IS NULL",
             SkipReason.OUT_OF_PERIOD: outside_sql("posted", self._settings),
             SkipReason.AT_SHORTENER: of_links and "shortened IS NOT NULL",
@@ -156,14 +159,16 @@ class Shares:
 
     def keep(self) -> None:
         """Work the rows out once, for many counts."""
-        self.sql = self.workspace.table(f"SELECT * EXCLUDE (link, named, written, post_id, host) FROM {self.sql}", self)
+        self.sql = self.workspace.table(
+            f"SELECT * EXCLUDE (link, named, written, own_links, meant, host) FROM {self.sql}", self
+        )
 
 
 def links_to_count(table: Relation, column: str | None, settings: ShareSettings) -> set[str] | None:
     """The links of the rows that --since, --until and --no-reposts leave in; or None, if those are not given."""
     if not (settings.since or settings.until or settings.no_reposts):
         return None
-    by_post, outlets = replace(settings, site=(), exclude_site=()), Outlets(None, load_rules(), table.workspace)
+    by_post, outlets = replace(settings, site=(), exclude_site=()), Outlets((), load_rules(), table.workspace)
     shares = Shares(
         table, None, by_post, outlets, Needs(destination=False, columns={"shared": link_column(table, column)})
     )

@@ -1,109 +1,34 @@
-"""Ranking what was shared."""
-
-from typing import NamedTuple
+"""What `top` makes of its options."""
 
 from linktrail.analysis.outlets import Outlets
+from linktrail.analysis.ranking import BY_LINK, Extras, Grouping, rank
+from linktrail.analysis.resolved import is_resolved, result_sql, shared_link_sql, state_sql
 from linktrail.analysis.shares import Needs, Shares
 from linktrail.errors import InputError
-from linktrail.model import SkipReason, Summary
+from linktrail.model import SkipReason, State, Summary
 from linktrail.settings import TopSettings
 from linktrail.tables import names
-from linktrail.tables.relation import Part, Relation
-from linktrail.tables.types import ColumnType
+from linktrail.tables.choose import check_not_posts, link_column, link_notes
+from linktrail.tables.posts import author_sql
+from linktrail.tables.relation import Relation
+from linktrail.tables.repeats import without_repeats
 from linktrail.text import counted
 from linktrail.urls.rules import load_rules
 
-COUNTED = "counted"
-_FIGURES = {"count": ColumnType.INTEGER, "users": ColumnType.INTEGER, "share": ColumnType.FLOAT}
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
 
-class Grouping(NamedTuple):
-    heading: str
-    key: str  # SQL on shares
-    shown: str  # SQL for how the key is spelt
-    lacking: SkipReason = SkipReason.NO_VALUE  # for a row with no key
-
-
-BY_LINK = {
-    "url": Grouping("url", "url_key", "url"),
-    "canonical": Grouping("canonical", "coalesce(named_key, url_key)", "coalesce(named_url, url)"),
-    "domain": Grouping("domain", "domain", "domain"),
-    "host": Grouping("host", "host", "host"),
-    "video": Grouping("video", "video", "video", SkipReason.NOT_VIDEO),
-}
-
-
-class Ranking(NamedTuple):
-    rows: Relation
-    account: dict[str, int]  # the shares that were counted, and those left out for each reason
-
-
-def rank(shares: Shares, by: Grouping, per: Grouping | None = None, top: int = 0, where: str = "true") -> Ranking:
-    workspace, labels = shares.workspace, shares.labels if by in BY_LINK.values() else []
-    part = Part([], "", 0, shares.table.name, _FIGURES)
-    tally = workspace.table(
-        f"""SELECT coalesce(skip_reason, CASE WHEN {by.key} IS NULL THEN '{by.lacking.name}' END) AS skip_reason,
-            coalesce({per.shown if per else "''"}, '') AS per, {by.key} AS key, {by.shown} AS shown, author,
-            [{", ".join(labels)}]::VARCHAR[] AS labels, count(*) AS n
-        FROM {shares.sql} WHERE {where} GROUP BY ALL""",
-        shares,
-    )
-    reasons = workspace.rows(
-        f"SELECT skip_reason, sum(n) FROM {tally} GROUP BY 1 ORDER BY skip_reason IS NOT NULL, 2 DESC, 1"
-    )
-    first = names.distinct(names.make_way([*([per.heading] if per else []), by.heading], list(_FIGURES)))
-    part.columns = [*first, *_FIGURES, *names.make_way(shares.outlets.columns if labels else [], [*first, *_FIGURES])]
-    cells = [
-        *(["nullif(per, '')"] if per else []),
-        "shown",
-        "best.n",
-        "nullif(users, 0)",
-        _share_sql("best.n", "total"),
-    ]
-    cells += [f"labels[{at}]" for at in range(1, len(labels) + 1)]
-    part.sql = workspace.table(_ranked_sql(tally, cells, top, bool(labels)), part)
-    part.rows = workspace.value(f"SELECT count(*) FROM {part.sql}")
-    account = {SkipReason[reason].value if reason else COUNTED: count for reason, count in reasons}
-    return Ranking(Relation(workspace, shares.table.name, [part]), account)
-
-
-def _share_sql(count: str, total: str) -> str:
-    """A fraction to four decimals, or more where those would show a small one as nothing."""
-    return f"format('{{:.' || greatest(4, length(({total} // {count})::VARCHAR) + 1) || 'f}}', {count} / {total})"
-
-
-def _ranked_sql(tally: str, cells: list[str], top: int, labelled: bool) -> str:
-    """A group is shown by its commonest spelling, and has labels only where all its links agree on them."""
-    agreed = "CASE WHEN count(DISTINCT labels) = 1 THEN any_value(labels) END" if labelled else "NULL"
-    return f"""
-        WITH counted AS NOT MATERIALIZED (SELECT * FROM {tally} WHERE skip_reason IS NULL),
-        groups AS (
-            SELECT per, key, sum(n)::BIGINT AS n, count(DISTINCT author) AS users, min(shown) AS first,
-                {agreed} AS labels
-            FROM counted GROUP BY per, key),
-        best AS (
-            SELECT *, row_number() OVER (PARTITION BY per ORDER BY n DESC, users DESC, first) AS place,
-                sum(n) OVER (PARTITION BY per)::BIGINT AS total
-            FROM groups QUALIFY {f"place <= {top}" if top else "true"}),
-        spellings AS (
-            SELECT per, key, shown, sum(n) AS n FROM counted SEMI JOIN best USING (per, key)
-            GROUP BY per, key, shown
-            QUALIFY row_number() OVER (PARTITION BY per, key ORDER BY sum(n) DESC, shown) = 1)
-        SELECT {", ".join(f"({cell})::VARCHAR AS c{at}" for at, cell in enumerate(cells))}
-        FROM best JOIN spellings USING (per, key) ORDER BY per, place"""
-
-
-def _grouping(name: str, table: Relation, outlets: Outlets, columns: dict[str, str]) -> Grouping:
+def _grouping(name: str, table: Relation, outlets: Outlets, settings: TopSettings, columns: dict[str, str]) -> Grouping:
     """What --by or --per names. A column of the table's own is added to `columns`."""
-    lowered, labels = name.lower(), [each.lower() for each in outlets.columns]
+    lowered = name.lower()
     if lowered in BY_LINK:
         return BY_LINK[lowered]
-    if lowered in _PERIODS:
+    if lowered in _PERIODS and (settings.date_column or table.usual(names.DATE) or not table.find(name)):
         period = f"strftime(posted, '{_PERIODS[lowered]}')"
-        return Grouping(lowered, period, period)
-    if lowered in labels:
-        at = labels.index(lowered)
+        return Grouping(lowered, period, period, SkipReason.UNDATED)
+    if (at := outlets.place_of(name)) is not None and (
+        lowered in map(str.lower, outlets.columns) or not table.find(name)
+    ):
         return Grouping(outlets.columns[at], f"label{at}", f"label{at}", SkipReason.NOT_LISTED)
     if lowered == "outlet" and not table.find(name):
         raise InputError("Counting by outlet needs a list of outlets. Name one with --match.")
@@ -112,19 +37,55 @@ def _grouping(name: str, table: Relation, outlets: Outlets, columns: dict[str, s
     return Grouping(table.name_of(cell), value, value)
 
 
+def _weight_sql(table: Relation, name: str) -> str:
+    """A column's numbers, which may have commas or spaces between their thousands, or a decimal comma."""
+    cell = f"trim({table.require(name)})"
+    grouped = f"regexp_full_match({cell}, '-?[1-9]\\d{{0,2}}([,\\pZ]\\d{{3}})+(\\.\\d+)?')"
+    plain = f"CASE WHEN {grouped} THEN regexp_replace({cell}, '[,\\pZ]', '', 'g') ELSE replace({cell}, ',', '.') END"
+    number, is_given = f"try_cast({plain} AS DOUBLE)", f"{cell} NOT IN {names.MISSING}"
+    faulty = f"SELECT {cell} FROM {table.sql} WHERE {is_given} AND NOT coalesce(isfinite({number}), false) LIMIT 1"
+    for (value,) in table.workspace.rows(faulty):
+        raise InputError(f"--weight needs numbers, and the column {name!r} has {value[:40]!r}.")
+    return f"CASE WHEN {is_given} THEN {number} END"
+
+
+def _detail_columns(table: Relation, settings: TopSettings) -> dict[str, str]:
+    return {
+        "title": result_sql(table, "title"),
+        "state": state_sql(table) if is_resolved(table) else f"'{State.UNCHECKED}'",
+        "name": f"{author_sql(table, settings.user_column, by_name=True)}::VARCHAR",
+    }
+
+
+def _once_each(table: Relation, settings: TopSettings, of_links: bool) -> Relation:
+    if is_resolved(table):
+        return without_repeats(table, settings, shared_link_sql(table))
+    if of_links and not settings.column:
+        check_not_posts(table)
+    has_links = of_links or table.link or table.usual(names.LINK)
+    return without_repeats(table, settings, link_column(table, settings.link_column) if has_links else "NULL")
+
+
 def top(table: Relation, settings: TopSettings) -> tuple[Relation, Summary]:
     outlets, columns = Outlets(settings.match, load_rules(settings.rules), table.workspace), dict[str, str]()
-    by = _grouping(settings.by, table, outlets, columns)
-    per = _grouping(settings.per, table, outlets, columns) if settings.per else None
-    asked = {settings.by.lower(), (settings.per or "").lower()}
+    asked = [_grouping(name, table, outlets, settings, {}) for name in (settings.by, *settings.per)]
+    of_links = any(each in BY_LINK.values() or each.lacking is SkipReason.NOT_LISTED for each in asked)
+    table = _once_each(table, settings, of_links)
+    by, *per = (_grouping(name, table, outlets, settings, columns) for name in (settings.by, *settings.per))
+    columns |= _detail_columns(table, settings) if settings.details else {}
+    columns |= {"weight": _weight_sql(table, settings.weight)} if settings.weight else {}
     needs = Needs(
-        destination=bool(asked & {*BY_LINK, *map(str.lower, outlets.columns)}),
-        canonical="canonical" in asked,
-        date=bool(asked & _PERIODS.keys()),
+        destination=of_links,
+        canonical=BY_LINK["canonical"] in asked,
+        date=any(each.lacking is SkipReason.UNDATED for each in asked),
+        date_if_known=settings.details,
         columns=columns,
     )
-    rows, account = rank(Shares(table, settings.column, settings, outlets, needs), by, per, settings.top)
+    shares = Shares(table, settings.link_column, settings, outlets, needs)
+    rows, account = rank(shares, by, per, settings.top, Extras(bool(settings.weight), settings.details))
     summary = table.summary(f"Counted {counted(sum(account.values()), 'row')} by {settings.by}.", account)
+    summary.notes += link_notes(table, settings.link_column) if of_links else []
+    summary.notes += [shares.why_undated] if shares.why_undated else []
     if SkipReason.AT_SHORTENER in account and not table.find("longurl"):
         summary.notes.append("To count where short links lead, run `linktrail resolve` first.")
     return rows, summary

@@ -16,7 +16,7 @@ from linktrail.errors import warn
 from linktrail.model import Archived, Outcome, Summary
 from linktrail.options import keywords
 from linktrail.settings import ArchiveSettings, PagesSettings
-from linktrail.tables.choose import link_column
+from linktrail.tables.choose import link_column, link_notes
 from linktrail.tables.link_results import LinkResults, WithResults
 from linktrail.tables.relation import Relation, staged
 from linktrail.tables.types import ColumnType, cell_of, text_columns
@@ -41,6 +41,7 @@ def archive_links(table: Relation, column: str | None, settings: ArchiveSettings
             f"The body is not whole for {counted(cut, 'page')}. See the column `cut`, and --max-size."
         )
     summary = summarize("Went through", table, run.progress, outcomes)
+    summary.notes[:0] = link_notes(table, column)
     found = [url for url in results if url not in results.rows_of]
     rows_to_give = _with_found(table, link, column, found) if found else table
     return Step(WithResults(rows_to_give, link, results, _COLUMNS, None), lambda: summary)
@@ -48,7 +49,7 @@ def archive_links(table: Relation, column: str | None, settings: ArchiveSettings
 
 def _with_found(table: Relation, link: str, column: str | None, found: list[str]) -> Relation:
     """Links that a crawl added get rows after the input's, as if they were in its first file."""
-    first = table if link in table.cells else table.files()[0]
+    first = table if link in table.cells else table.shapes[0]
     name = first.name_of(link if first is table else link_column(first, column))
     part = staged(table.workspace, [name], ([url] for url in found))
     part.source = next(each.source for each in first.parts if each.rows)

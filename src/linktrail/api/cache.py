@@ -40,7 +40,7 @@ def export_cache(links: Any, settings: ExportSettings) -> Table:
     wanted = None
     if links:
         table = as_links(Source(links, SourceSettings(copy=False)).open(settings))
-        wanted = (link for (link,) in table.texts([link_column(table, settings.column)]))
+        wanted = (link for (link,) in table.texts([link_column(table, settings.link_column)]))
     rows = _relation(
         COLUMNS, exchange.exported(wanted, settings), dict.fromkeys(("status", "confirmed"), ColumnType.INTEGER)
     )

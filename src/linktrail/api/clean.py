@@ -3,11 +3,12 @@
 from functools import partial
 
 from linktrail.analysis.outlets import Outlets
+from linktrail.analysis.resolved import shared_url_sql
 from linktrail.api.step import Step
 from linktrail.model import Cleaned, SkipReason, Summary
 from linktrail.settings import CleanSettings, SiteSettings
 from linktrail.tables import names
-from linktrail.tables.choose import destination_sql
+from linktrail.tables.choose import destination_sql, link_notes
 from linktrail.tables.extended import Added, Extended, Extension
 from linktrail.tables.relation import Relation
 from linktrail.tables.types import ColumnType, text_columns
@@ -17,6 +18,7 @@ from linktrail.urls.rules import load_rules
 from linktrail.urls.site_filter import SiteFilter
 
 _CLEANED = "cleaned"
+_NEXT = "\x1d"  # between the destination and the link as it was shared
 
 
 class _Cleaner:
@@ -27,11 +29,12 @@ class _Cleaner:
         self._sites = SiteFilter(settings.site, settings.exclude_site, self._rules)
         self._outlets = outlets
 
-    def __call__(self, link: str) -> Added:
+    def __call__(self, key: str) -> Added:
+        link, _, shared = key.partition(_NEXT)
         parts = clean_link(link, self._rules)
-        if self._sites.active and not self._sites.takes(parts.host):
+        if self._sites.active and not self._sites.takes(parts.host, parts.domain):
             return [], SkipReason.OTHER_SITE
-        labels = self._outlets.labels(parts.url_key, parts.path) if self._outlets.columns else ()
+        labels = self._outlets.labels(clean_link(shared, self._rules), parts) if self._outlets.columns else ()
         return [parts.cells() + labels], _CLEANED if parts.clean_url else SkipReason.NO_URL
 
 
@@ -40,11 +43,16 @@ def clean_links(links: Relation, settings: CleanSettings, workers: int) -> Step:
     make = partial(_Cleaner, settings.only(SiteSettings), outlets)
     make()  # refuses a bad --site now, and not when the rows are first needed
     columns = text_columns(names.distinct([*Cleaned._fields, *outlets.columns])) | {"shortened": ColumnType.BOOLEAN}
-    cleaned = Extended(links, Extension(destination_sql(links, settings.column), make, after=columns, workers=workers))
+    key = f"replace({destination_sql(links, settings.link_column)}, '{_NEXT}', ' ')"
+    if outlets.columns and (shared := shared_url_sql(links, settings.link_column)):
+        key = f"concat({key}, '{_NEXT}', {shared})"
+    cleaned = Extended(links, Extension(key, make, after=columns, workers=workers))
 
     def summary() -> Summary:
         labels = cleaned.labels
         counts = {label: labels[label] for label in (_CLEANED, SkipReason.NO_URL, SkipReason.OTHER_SITE)}
-        return links.summary(f"Read {counted(links.rows, 'link')}.", counts)
+        account = links.summary(f"Read {counted(links.rows, 'link')}.", counts)
+        account.notes += link_notes(links, settings.link_column)
+        return account
 
     return Step(cleaned, summary)

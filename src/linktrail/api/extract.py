@@ -4,45 +4,81 @@ from functools import partial
 
 from linktrail.api.step import Step
 from linktrail.model import Summary
-from linktrail.settings import PostSettings
+from linktrail.settings import ExtractSettings
 from linktrail.tables.cells import literal
-from linktrail.tables.choose import text_column
+from linktrail.tables.choose import PostColumns, choice_notes, post_columns, without_other_shapes
 from linktrail.tables.exports.reading import LINKS, MARK
 from linktrail.tables.extended import Added, Extended, Extension
+from linktrail.tables.names import MISSING
 from linktrail.tables.relation import Relation
+from linktrail.tables.repeats import without_repeats
 from linktrail.tables.types import text_columns
 from linktrail.text import counted
-from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, PLAIN_STRETCH, find_links
+from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, PLAIN_STRETCH, find_links, links_in_cell
 from linktrail.urls.words import PLAIN_ENDINGS
 
+# A row's key is its cells, with _NEXT between. A first letter marks those that are not plain text.
+_NEXT, _LIST, _BESIDE_LIST = "\x1d", "\x1e", "\x1c"
 _FIRST, _LAST = (f"rtrim(split_part(key, ' ', {at}), {literal(PLAIN_ENDINGS)})" for at in (1, -1))
-_PLAIN_LINKS = f"""CASE WHEN NOT regexp_full_match(key, {literal(PLAIN_STRETCH)}) THEN NULL
+_PLAIN_LINKS = f"""CASE WHEN NOT regexp_full_match(key, {literal(PLAIN_STRETCH)}) OR contains(key, '{_NEXT}') THEN NULL
     WHEN NOT contains(key, ' ') THEN rtrim(key, {literal(PLAIN_ENDINGS)})
     WHEN {_FIRST} != {_LAST} THEN {_FIRST} || ' ' || {_LAST} END"""
 
 
-def _links_in(base: str | None, words: str) -> Added:
-    links = filter(None, words.split(MARK)) if words[0] == MARK else find_links(words, base=base)
-    rows = [(link,) for link in links]
-    return rows, bool(rows)
-
-
-def extract_links(posts: Relation, settings: PostSettings) -> Step:
-    text = text_column(posts, settings.column)
-    markup = " OR ".join(f"contains({text}, {literal(sign)})" for sign in (*MARKUP_SIGNS, MARK))
-    stretch = f"CASE WHEN {markup} THEN {text} ELSE regexp_extract({text}, {literal(LINK_STRETCH)}) END"
-    finder = partial(_links_in, settings.base)
-    links = Extended(
-        posts,
-        Extension(
-            stretch,
-            lambda: finder,
-            text_columns(["url"]),
-            without=[LINKS],
-            skips_empty_keys=True,
-            shortcut=_PLAIN_LINKS,
-        ),
+def _links_of(cell: str, base: str | None) -> list[str]:
+    mark = cell[:1]
+    if mark == MARK:
+        return [link for link in cell.split(MARK) if link]
+    if mark == _LIST:
+        return links_in_cell(cell[1:], base=base)
+    links = find_links(cell, base=base)
+    # The list has the platform's own short links expanded, and whole those that the text shows cut.
+    return (
+        [link for link in links if "://" in link and "://t.co/" not in link and link[-1] != "…"]
+        if mark == _BESIDE_LIST
+        else links
     )
+
+
+def _links_in(base: str | None, key: str) -> Added:
+    links = dict.fromkeys(link for cell in key.split(_NEXT) for link in _links_of(cell, base))
+    return [(link,) for link in links], bool(links)
+
+
+def _stretch_sql(text: str) -> str:
+    markup = " OR ".join(f"contains({text}, {literal(sign)})" for sign in (*MARKUP_SIGNS, MARK))
+    return f"CASE WHEN {markup} THEN {text} ELSE regexp_extract({text}, {literal(LINK_STRETCH)}) END"
+
+
+def _key_sql(columns: PostColumns) -> str:
+    if columns.extra:
+        cells = [
+            f"'{_LIST}' || {each.cell}" if each.holds_urls and each.name != LINKS else _stretch_sql(each.cell)
+            for each in columns.extra
+        ]
+        return f"concat_ws('{_NEXT}', {', '.join(cells)})" if len(cells) > 1 else cells[0]
+    text = _stretch_sql(f"coalesce({', '.join(each.cell for each in columns.texts)})")
+    if not columns.lists:
+        return text
+    lists = (f"CASE WHEN {each.cell} NOT IN {MISSING} THEN '{_LIST}' || {each.cell} END" for each in columns.lists)
+    listed = f"concat_ws('{_NEXT}', {', '.join(lists)})"
+    return f"CASE WHEN {listed} = '' THEN {text} ELSE concat({listed}, '{_NEXT}{_BESIDE_LIST} ', {text}) END"
+
+
+def extract_links(table: Relation, settings: ExtractSettings) -> Step:
+    choose = partial(post_columns, chosen=settings.column)
+    posts = without_repeats(without_other_shapes(table, choose), settings)
+    finder = partial(_links_in, settings.base)
+    extension = Extension(
+        posts.for_each_shape(lambda shape: _key_sql(choose(shape))),
+        lambda: finder,
+        before=text_columns(["url"]),
+        without=[LINKS],
+        skips_empty_keys=True,
+        shortcut=_PLAIN_LINKS,
+        drops_repeats=not settings.keep_repeats,
+    )
+    links = Extended(posts, extension)
     links.link = links.cells[0]
 
     def summary() -> Summary:
@@ -51,8 +87,7 @@ def extract_links(posts: Relation, settings: PostSettings) -> Step:
             f"Found {counted(links.rows, 'link')} in {counted(posts.rows, 'post')}.",
             {"with links": with_links, "without": posts.rows - with_links},
         )
-        if posts.rows and not with_links and text in posts.cells and LINKS not in posts.columns:
-            account.notes.append(f"The column read was {posts.name_of(text)!r}. Name another with -c.")
+        account.notes += choice_notes(posts, lambda shape: choose(shape).all)
         return account
 
     return Step(links, summary)

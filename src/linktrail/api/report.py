@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from linktrail.analysis.ranking import COUNTED, Ranking
 from linktrail.analysis.report import ReportCounts
-from linktrail.analysis.top import COUNTED, Ranking
 from linktrail.atomic import atomic_write, check_writable, make_folder
 from linktrail.html.page import render
 from linktrail.html.timeline import timeline

@@ -15,7 +15,7 @@ from linktrail.model import Outcome, Progress, Resolved
 from linktrail.options import keywords
 from linktrail.resolving.run import ResolveRun, Wanted
 from linktrail.settings import ResolveSettings
-from linktrail.tables.choose import link_column
+from linktrail.tables.choose import link_column, link_notes
 from linktrail.tables.link_results import LinkResults, WithResults
 from linktrail.tables.relation import Relation
 from linktrail.tables.types import ColumnType, text_columns
@@ -35,6 +35,7 @@ def resolve_links(table: Relation, column: str | None, settings: ResolveSettings
                 outcomes[row.outcome] += results.rows_of[row.url]
                 unanswered = unanswered or row.chain.endswith(f"[{Outcome.NOT_CHECKED}]")
     summary = summarize("Resolved", table, run.progress, outcomes)
+    summary.notes[:0] = link_notes(table, column)
     if settings.offline and unanswered:
         summary.notes.append("The cache has no answer for some links. Run without --offline to ask about them.")
     return Step(WithResults(table, link, results, COLUMNS, run.rules), lambda: summary)

@@ -1,17 +1,19 @@
 """From whatever `report` and `bookmarks` are given to a resolved table. Each file may be at another stage."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from linktrail.analysis.resolved import is_resolved
+from linktrail.analysis.resolved import is_resolved, shared_link_sql
 from linktrail.analysis.shares import links_to_count
 from linktrail.api.extract import extract_links
 from linktrail.api.resolve import COLUMNS, resolve_links
 from linktrail.model import Summary
 from linktrail.resolving.run import Wanted
-from linktrail.settings import BookmarkSettings, PostSettings, ReportSettings, ShareSettings
-from linktrail.tables.choose import holds_links_already
+from linktrail.settings import BookmarkSettings, ExtractSettings, ReportSettings, ShareSettings
+from linktrail.tables.choose import holds_links_already, link_column, post_columns, without_other_shapes
 from linktrail.tables.link_results import WithResults
 from linktrail.tables.relation import Relation
+from linktrail.tables.repeats import without_repeats
 from linktrail.text import counted
 from linktrail.urls.rules import load_rules
 from linktrail.urls.site_filter import SiteFilter
@@ -19,38 +21,52 @@ from linktrail.urls.site_filter import SiteFilter
 
 def resolve_posts(table: Relation, settings: ReportSettings | BookmarkSettings) -> tuple[Relation, list[Summary]]:
     """Extract and resolve, as far as that has not been done. Rows that came resolved stand first."""
-    if isinstance(table, WithResults) and is_resolved(table):
+    if isinstance(table, WithResults) and is_resolved(table) and (table.has_no_repeats or settings.keep_repeats):
         return table, []
+    table = without_other_shapes(table, lambda shape: is_resolved(shape) or post_columns(shape, settings.column))
+    resolved, links, posts = _by_stage(table, settings.column)
+    summaries, results = [], []
+    if resolved:
+        known = _joined(resolved)
+        results.append(known := without_repeats(known, settings, shared_link_sql(known)))
+        summaries.append(_taken(known))
+    # --column names the text in posts, and so the two kinds cannot always be resolved as one table.
+    waiting = []
+    if links:
+        joined, column = _joined(links), settings.link_column
+        waiting.append((without_repeats(joined, settings, link_column(joined, column)), column))
+    if posts:
+        extracted, summary = extract_links(_joined(posts), settings.only(ExtractSettings))
+        summaries.append(summary())
+        waiting.append((extracted, None))
+    for each, column in waiting:
+        rows, summary = resolve_links(each, column, settings, _wanted(each, column, settings.only(ShareSettings)))
+        summaries.append(summary())
+        results.append(rows)
+    if table not in (*links, *posts):
+        remarks = table.summary("", {})
+        summaries[0].notes += remarks.notes
+        summaries[0].counts = dict(Counter(summaries[0].counts) + Counter(remarks.counts))
+    if len(results) > 1:  # a post may stand in an old report's links, and again among the new ones
+        whole = _joined(results)
+        results = [without_repeats(whole, settings, shared_link_sql(whole))]
+        summaries += [results[0].summary("Joined the files.", {"links": results[0].rows})] * (results[0] is not whole)
+    return results[0], summaries
+
+
+def _by_stage(table: Relation, column: Sequence[str]) -> tuple[list[Relation], list[Relation], list[Relation]]:
     resolved: list[Relation] = []
     links: list[Relation] = []
     posts: list[Relation] = []
-    for file in table.files():
-        if is_resolved(file):
-            done, waiting = _split(file)
+    for shape in table.shapes:
+        files = table if shape is table else Relation(table.workspace, shape.name, shape.parts)
+        if is_resolved(files):
+            done, waiting = _split(files)
             resolved += [done] if done.rows or not waiting else []
             links += [waiting] if waiting else []
         else:
-            (links if holds_links_already(file, settings.column) else posts).append(file)
-    summaries, results = [], []
-    if resolved:
-        summaries.append(_taken(_joined(resolved)))
-        results += resolved
-    if posts:
-        extracted, summary = extract_links(_joined(posts), settings.only(PostSettings))
-        summaries.append(summary())
-    # --column names the text in posts, and so the two kinds cannot always be resolved as one table.
-    waiting_tables = [(links, settings.column), ([extracted] if posts else [], None)]
-    for tables, column in waiting_tables:
-        if tables:
-            rows, summary = resolve_links(
-                joined := _joined(tables), column, settings, _wanted(joined, column, settings.only(ShareSettings))
-            )
-            summaries.append(summary())
-            results.append(rows)
-    if len(table.files()) > 1 or is_resolved(table):
-        summaries[0].notes += table.remarks.notes
-        summaries[0].counts |= {"unreadable": table.remarks.unread} if table.remarks.unread else {}
-    return _joined(results), summaries
+            (links if holds_links_already(files, column) else posts).append(files)
+    return resolved, links, posts
 
 
 def _wanted(links: Relation, column: str | None, settings: ShareSettings) -> Wanted:
@@ -78,4 +94,4 @@ def _split(file: Relation) -> tuple[Relation, Relation | None]:
 
 def _taken(table: Relation) -> Summary:
     query = f"SELECT {table.require('outcome')}, count(*) FROM {table.sql} GROUP BY 1 ORDER BY 2 DESC, 1"
-    return Summary(f"Took {counted(table.rows, 'link')}, already resolved.", dict(table.workspace.rows(query)))
+    return table.summary(f"Took {counted(table.rows, 'link')}, already resolved.", dict(table.workspace.rows(query)))

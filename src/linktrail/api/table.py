@@ -17,6 +17,7 @@ from linktrail.settings import (
     ArchiveTableSettings,
     BookmarkSettings,
     CleanSettings,
+    ExtractSettings,
     PostSettings,
     ReadSettings,
     ReportSettings,
@@ -26,6 +27,7 @@ from linktrail.settings import (
     WriteSettings,
 )
 from linktrail.tables import frames
+from linktrail.tables.choose import destination_sql, without_other_shapes
 from linktrail.tables.exports.reading import LINKS
 from linktrail.tables.reading import as_links
 from linktrail.tables.relation import Relation
@@ -67,7 +69,9 @@ class Table:
 
     def _links(self, settings: S) -> tuple[Relation, S]:
         rows, settings = self._input(settings)
-        return rows if self._step else as_links(rows), settings
+        if not self._step:
+            rows = without_other_shapes(as_links(rows), lambda shape: destination_sql(shape, settings.link_column))
+        return rows, settings
 
     def _steps(self) -> list[Summary]:
         return self.summary.steps if self._step else []
@@ -82,8 +86,8 @@ class Table:
     def _files(self) -> list[str]:
         return self._history.source.files if self._history.source else []
 
-    @keywords(PostSettings)
-    def extract(self, settings: PostSettings) -> "Table":
+    @keywords(ExtractSettings)
+    def extract(self, settings: ExtractSettings) -> "Table":
         """One row for each link of each post: `url`, and then the post's columns."""
         from linktrail.api.extract import extract_links
 
@@ -98,7 +102,7 @@ class Table:
         from linktrail.api.resolve import resolve_links
 
         links, settings = self._links(settings)
-        return self._after(resolve_links(links, settings.column, settings), settings)
+        return self._after(resolve_links(links, settings.link_column, settings), settings)
 
     @keywords(CleanSettings)
     def clean(self, settings: CleanSettings) -> "Table":
@@ -124,7 +128,7 @@ class Table:
         from linktrail.api.archive import archive_links
 
         links, settings = self._links(settings)
-        return self._after(archive_links(links, settings.column, settings), settings)
+        return self._after(archive_links(links, settings.link_column, settings), settings)
 
     @keywords(ReportSettings)
     def report(self, settings: ReportSettings) -> "Table":

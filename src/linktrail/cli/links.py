@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from linktrail.cli.messages import finish, watched_run
 from linktrail.cli.options import Keywords, command, read
-from linktrail.settings import CleanSettings, PostSettings, ResolveTableSettings, TopSettings, WriteSettings
+from linktrail.settings import CleanSettings, ExtractSettings, ResolveTableSettings, TopSettings, WriteSettings
 
 
-@command("extract", "POSTS...", write=WriteSettings, options=PostSettings)
+@command("extract", "POSTS...", write=WriteSettings, options=ExtractSettings)
 def extract(arguments: Sequence[str], write: Keywords, options: Keywords) -> None:
     """Find the links in posts.
 

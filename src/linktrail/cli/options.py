@@ -1,6 +1,7 @@
 """Turning settings classes into a command's options, so that each option is declared once."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
     from linktrail.api.table import Table
 
 Keywords = dict[str, Any]
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Of an option that is given twice, click would silently take the last."""
+        given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[2]
+        for parameter, times in Counter(given).items():
+            if times > 1 and isinstance(parameter, click.Option) and not parameter.multiple:
+                raise click.UsageError(f"{parameter.opts[-1]} was given twice. Give it once.", ctx)
+        return super().parse_args(ctx, args)
 
 
 def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable[[Callable[..., None]], click.Command]:
@@ -33,7 +44,7 @@ def command(name: str, argument: str = "", **groups: type[Settings]) -> Callable
             parameters.append(
                 click.Argument(["arguments"], nargs=-1, metavar=argument, shell_complete=click.Path().shell_complete)
             )
-        return click.Command(name, callback=run, params=parameters, help=function.__doc__)
+        return _Command(name, callback=run, params=parameters, help=function.__doc__)
 
     return decorate
 
@@ -68,5 +79,9 @@ def read(arguments: Sequence[str], options: Keywords, *, copy: bool = True) -> "
     from linktrail.api import table
     from linktrail.parallel import cores
 
-    reading = {name: options[name] for name in ("column", "encoding", "sheet", "base", "likes") if name in options}
+    reading = {
+        name: options[name]
+        for name in ("column", "encoding", "sheet", "source_column", "base", "likes")
+        if name in options
+    }
     return table.read(inputs(arguments), copy=copy, workers=cores(), **reading)

@@ -47,7 +47,12 @@ class ResolveRun:
         self.progress, self.rules = self._session.progress, self._session.rules
 
     def _may_lead_to_wanted_site(self, url: Url, short: bool) -> bool:
-        return short or looks_short(url) or not self._wanted.sites or self._wanted.sites.takes(url.host)
+        return (
+            short
+            or looks_short(url)
+            or not self._wanted.sites
+            or self._wanted.sites.takes(url.host, self.rules.host(url.host).domain)
+        )
 
     def _resolve(self, link: str) -> Task[Resolution]:
         is_wanted = self._wanted.links is None or link in self._wanted.links

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, Source
+from linktrail.tables import names
 from linktrail.tables.cells import literal, unguarded, unguarded_sql
 from linktrail.tables.layout import SAMPLE_LINES, Layout, find_layout
 from linktrail.tables.relation import Part, Remarks, check_width, staged
@@ -74,16 +75,23 @@ def _read_strictly(source: Source, layout: Layout, separator: str, workspace: Wo
     scan = csv_sql(path, width, separator, header=in_place and layout.skip == 1, parallel=True)
     is_row, swallows = _row_tests(cells, layout.columns, separator)
     counts = ["true", is_row, swallows, *(f"starts_with({cell}, '''')" for cell in cells)]
+    ids = [cells[at] for at in names.best(layout.columns, names.ID)]
+    unique = f"count(DISTINCT hash({ids[0]})) = count(*)" if ids else "true"
     try:
-        [(lines, rows, doubtful, *apostrophes)] = workspace.rows(
-            f"SELECT {', '.join(f'count_if({test})' for test in counts)} FROM {scan}"
+        [(has_unique_ids, lines, rows, doubtful, *apostrophes)] = workspace.rows(
+            f"SELECT {unique}, {', '.join(f'count_if({test})' for test in counts)} FROM {scan}"
         )
     except UnreadableError:
         return None
     if doubtful:
         return None
     read = (f"{unguarded_sql(cell)} AS {cell}" if some else cell for cell, some in zip(cells, apostrophes, strict=True))
-    return Part(layout.columns, f"(SELECT {', '.join(read)} FROM {scan} WHERE {rows == lines or is_row})", rows or 0)
+    return Part(
+        layout.columns,
+        f"(SELECT {', '.join(read)} FROM {scan} WHERE {rows == lines or is_row})",
+        rows or 0,
+        has_unique_ids=has_unique_ids,
+    )
 
 
 def _row_tests(cells: list[str], columns: list[str], separator: str) -> tuple[str, str]:

@@ -40,6 +40,7 @@ class Extension:
     # The column comes first, its values need no quotes, empty keys are skipped, and such rows are counted under True.
     shortcut: str = ""
     workers: int = 1
+    drops_repeats: bool = False  # the base was rid of them
 
 
 class _Tally(NamedTuple):
@@ -115,7 +116,9 @@ class Extended(Relation):
 
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
         extension, tally = self._extension, Counter[_Tally]()
-        batches = (batch for scan in self._base.scans for batch in self.workspace.batches(self._query(scan, dialect)))
+        batches = (
+            batch for scan in self._base.scans.values() for batch in self.workspace.batches(self._query(scan, dialect))
+        )
         make = partial(_Renderer, extension.make, len(extension.before), dialect, bool(extension.shortcut))
         for lines, more in in_order(make, batches, extension.workers, _WORTH_WORKERS):
             tally.update(more)
@@ -147,5 +150,10 @@ class Extended(Relation):
             labels[label] += count
         return labels
 
-    def for_each_file(self, choose: Callable[[Relation], str]) -> str:
-        return choose(self)
+    @property
+    def shapes(self) -> list[Relation]:
+        return [self]
+
+    @property
+    def has_no_repeats(self) -> bool:
+        return self._extension.drops_repeats or self._base.has_no_repeats

@@ -1,22 +1,27 @@
-"""JSON and JSON Lines as a stream of records."""
+"""JSON and JSON Lines as a stream of records.
+
+The standard library decodes lines and documents of usual size, and forgives more. ijson streams the others.
+"""
 
 import json
+import pickle
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any, Self
 
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, MAX_LINE, Source
-from linktrail.tables.relation import Remarks
+from linktrail.tables.workspace import Workspace
 
-_LOOKS_LIKE_JSON = re.compile(r"""\s*(?:window\.[\w.]+\s*=\s*)?(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$))""")
-_SPACE = re.compile(r"\s*")
 NOT_JSON = "not JSON, or nested too deeply"
-# In a document too long for one line, the keys that lead to its records.
-HOLDERS = frozenset(
-    ("messages", "chats", "list", "orderedItems", "data", "posts", "tweets", "statuses", "feed", "items", "results")
-)
+_LOOKS_LIKE_JSON = re.compile(r"""\s*(?:window\.[\w.]+\s*=\s*)?(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$))""")
+_BEFORE = re.compile(r"[\s;]*(?:window\.[\w.]+\s*=\s*)?")  # X's archive is JavaScript
+_HEX_ESCAPE = re.compile(r"(\\\\)|\\x(?=[\da-fA-F]{2})")  # Telegram writes control characters so
+_WHOLE = 16 << 20  # letters
+_MOST_EVENTS = 500_000  # of a list that stays in memory
 
 
 class Number(float):
@@ -33,127 +38,158 @@ class Number(float):
 _DECODER = json.JSONDecoder(parse_float=Number, strict=False)
 
 
+@dataclass
+class LongList:
+    """A list in a document, whose items wait in a scratch file."""
+
+    path: Path
+    length: int = 0
+
+    def extend(self, items: list[Any]) -> None:
+        with self.path.open("ab") as file:
+            pickle.dump(items, file)
+        self.length += len(items)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Any]:
+        with self.path.open("rb") as file:
+            while file.peek(1):
+                yield from pickle.load(file)
+
+
+def _repaired(text: str) -> str:
+    return _HEX_ESCAPE.sub(lambda escape: escape[1] or "\\u00", text) if "\\x" in text else text
+
+
 def is_json(source: Source) -> bool:
     with source.text() as file:
         return source.suffix in (".json", ".jsonl", ".ndjson") or bool(_LOOKS_LIKE_JSON.match(file.read(4096)))
 
 
 def is_in_lines(source: Source) -> bool:
-    """Whether each line is a record, as against one document."""
+    """Whether each line is a record, as against one document. The first line may be the end of a cut record."""
     with source.text() as file:
         first = [line.strip() for line in islice(iter(lambda: file.readline(MAX_LINE), ""), 3) if line.strip()]
-    if not first or first[0] == "{" or first[0].startswith(("[", "window")) or len(first[0]) > MAX_LINE - 100:
+    if (
+        not first
+        or first[0].endswith(("{", "["))
+        or first[0].startswith(("[", "window"))
+        or len(first[0]) > MAX_LINE - 100
+    ):
         return False
-    whole = any(line.startswith("{") and line.endswith(("}", "},")) for line in first[:2])
-    return whole or source.suffix in (".jsonl", ".ndjson")
+    if source.suffix in (".jsonl", ".ndjson"):
+        return True
+    is_record = [line.startswith("{") and any(decoded([(0, line)], [])) for line in first[:2]]
+    return is_record[0] or (is_record[-1] and not first[0].endswith(","))
 
 
 def decoded(lines: Iterable[tuple[int, str]], unread: list[int]) -> Iterator[Any]:
     """The records of numbered lines. The numbers of those that are not JSON go into `unread`."""
     for number, line in lines:
         try:
-            record = _DECODER.decode(line.rstrip(", \r\n"))
+            record = _DECODER.decode(_repaired(line.rstrip(", \r\n")))
         except (ValueError, RecursionError):
             unread += [number] if line.strip() else []
             continue
         yield from record if isinstance(record, list) else [record]
 
 
-def read_records(source: Source, remarks: Remarks) -> Iterator[Any]:
-    if is_in_lines(source):
-        unread: list[int] = []
-        yield from decoded(enumerate(source.lines(), 1), unread)
-        remarks.skipped(source.name, unread, NOT_JSON)
-    else:
-        with source.text() as file:
-            yield from _Document(file, source.name).records()
-
-
-class _Document:
-    """Walks JSON of any size down to its lists of records, and decodes those one at a time."""
-
-    def __init__(self, file: IO[str], name: str) -> None:
-        self._file, self._name = file, name
-        self._text, self._at, self._line = file.read(BLOCK), 0, 1
-        if assignment := re.match(r"\s*window\.[\w.]+\s*=", self._text):
-            self._at = assignment.end()
-
-    def records(self) -> Iterator[Any]:
+def read_document(source: Source, workspace: Workspace) -> Iterator[Any]:
+    with source.text() as file:
+        start = file.read(_WHOLE)
         try:
-            while self._peek():
-                yield from self._walk()
-                self._take(";")
+            yield from _flat(
+                _values(start, source.name) if len(start) < _WHOLE else _streamed(start, file, source.name, workspace)
+            )
         except RecursionError:
-            raise InputError(f"{self._name} is nested over several hundred levels deep, which is the limit.") from None
+            raise InputError(f"{source.name} is nested over several hundred levels deep, which is the limit.") from None
 
-    def _walk(self) -> Iterator[Any]:
-        """Give a value's records. A value of usual size is decoded whole."""
-        if self._take("["):
-            while not self._take("]"):
-                yield from self._walk()
-                self._take(",")
-            return
-        whole, value = self._decode(BLOCK * 4)
-        if whole:
-            yield value
-            return
-        self._expect("{")
-        while not self._take("}"):
-            key = self._value()
-            self._expect(":")
-            if key in HOLDERS and self._peek() in "[{":
-                yield from self._walk()
-            else:
-                self._value()
-            self._take(",")
 
-    def _more(self) -> bool:
-        self._line += self._text.count("\n", 0, self._at)
-        more = self._file.read(max(BLOCK, len(self._text) - self._at))
-        self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+def _flat(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _flat(value) if isinstance(value, list | LongList) else [value]
 
-    def _peek(self) -> str:
-        while (space := _SPACE.match(self._text, self._at)) and space.end() == len(self._text):
-            self._at = space.end()
-            if not self._more():
-                return ""
-        self._at = space.end() if space else self._at
-        return self._text[self._at]
 
-    def _take(self, mark: str) -> bool:
-        found = self._peek() == mark
-        self._at += found
-        return found
+def _past_prefix(text: str, at: int = 0) -> int:
+    return match.end() if (match := _BEFORE.match(text, at)) else at
 
-    def _expect(self, mark: str) -> None:
-        if not self._take(mark):
-            raise self._fault(f"expected {mark}", self._at)
 
-    def _decode(self, limit: int) -> tuple[bool, Any]:
-        """The next value, unless it is longer than the limit."""
-        self._peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-                if end < len(self._text) or not isinstance(value, int | float) or not self._more():
-                    self._at = min(end, len(self._text))
-                    return True, value
-            except ValueError as error:
-                if len(self._text) - self._at > limit:
-                    return False, None
-                offset = getattr(error, "pos", self._at) - self._at
-                if not self._more():
-                    raise self._fault(getattr(error, "msg", "a number is too long").lower(), offset) from None
+def _values(text: str, name: str) -> Iterator[Any]:
+    text, at = _repaired(text), 0
+    while (at := _past_prefix(text, at)) < len(text):
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+        except ValueError as error:
+            cause = (
+                f"{error.msg.lower()} at line {error.lineno:,}"
+                if isinstance(error, json.JSONDecodeError)
+                else "a number is too long"
+            )
+            raise _not_whole(name, cause) from None
+        yield value
 
-    def _value(self) -> Any:
-        whole, value = self._decode(MAX_LINE * 4)
-        if not whole:
-            raise self._fault(f"a value is broken, or over {MAX_LINE >> 18} MB long", self._at)
-        return value
 
-    def _fault(self, cause: str, at: int) -> InputError:
-        line = self._line + self._text.count("\n", 0, at)
-        return InputError(
-            f"{self._name} is not whole JSON: {cause} at line {line:,}. Get a whole copy, or mend that line."
-        )
+def _not_whole(name: str, cause: str) -> InputError:
+    return InputError(f"{name} is not whole JSON: {cause}. Get a whole copy, or correct that place.")
+
+
+class _Repaired:
+    """A text as ijson reads it."""
+
+    def __init__(self, start: str, file: IO[str]) -> None:
+        self._start, self._file, self.lines = start, file, 0
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        text, self._start = (self._start[:size], self._start[size:]) if self._start else (self._file.read(size), "")
+        while "\\" in text[-3:] and (more := self._start[:3] or self._file.read(3)):  # so that no escape is cut in two
+            text, self._start = text + more, self._start[3:]
+        self.lines += text.count("\n")
+        return _repaired(text).encode(errors="replace")
+
+
+def _streamed(start: str, file: IO[str], name: str, workspace: Workspace) -> Iterator[Any]:
+    import ijson
+
+    stream, options = (
+        _Repaired(start := start[_past_prefix(start) :], file),
+        {"buf_size": BLOCK, "multiple_values": True},
+    )
+    try:
+        if start.startswith("["):
+            yield from ijson.items(stream, "item", **options)
+        else:
+            yield from _built(ijson.basic_parse(stream, **options), workspace)
+    except ijson.JSONError as error:
+        cause = str(error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error).partition(
+            "\n"
+        )[0]
+        raise _not_whole(name, f"{cause.rstrip('.')}, before line {stream.lines + 2:,}") from None
+
+
+def _built(events: Iterator[tuple[str, Any]], workspace: Workspace) -> Iterator[Any]:
+    """The values that the events describe, with their long lists on disk."""
+    seen = 0
+
+    def value_of(event: str, value: Any) -> Any:
+        nonlocal seen
+        seen += 1
+        if event == "start_map":
+            return {key: value_of(*next(events)) for _, key in iter(events.__next__, ("end_map", None))}
+        if event != "start_array":
+            return value
+        items, since, long = [], seen, None
+        for each in iter(events.__next__, ("end_array", None)):
+            items.append(value_of(*each))
+            if seen - since > (_MOST_EVENTS // 10 if long else _MOST_EVENTS):
+                (long := long or LongList(workspace.scratch())).extend(items)
+                items, since = [], seen
+        if long:
+            long.extend(items)
+        return long or items
+
+    for event in events:
+        yield value_of(*event)

@@ -13,7 +13,7 @@ SAMPLE_LINES = 200
 _SEPARATORS = ",\t;|"
 _TITLE_ROWS = 30
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[\d.,:/ -]+")
+_NUMBER = re.compile(r"[-+]?[\d.,:/ -]+(?:[eE][-+]?\d+)?")
 
 
 class Layout(NamedTuple):

@@ -4,11 +4,11 @@ import marshal
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
 from linktrail.model import Destination
 from linktrail.tables.extended import Added, Extended, Extension
-from linktrail.tables.relation import Relation
+from linktrail.tables.relation import SAMPLE_ROWS, Relation
 from linktrail.tables.types import ColumnType
 from linktrail.urls.rules import Rules
 
@@ -93,6 +93,9 @@ class WithResults(Extended):
         """`link`, and the fields of its `Destination`."""
         fields = (f"c{at} AS {name}" for at, name in enumerate(Destination._fields, self._width + 1))
         return f"(SELECT c0 AS link, {', '.join(fields)} FROM {self._results_sql})"
+
+    def first_rows(self, select: Sequence[str]) -> list[tuple[Any, ...]]:
+        return self.workspace.rows(f"SELECT {', '.join(select)} FROM {self.sql} LIMIT {SAMPLE_ROWS}")
 
     def sample(self, cell: str) -> list[str]:
         return self._base.sample(self.base_cells[cell]) if cell in self.base_cells else super().sample(cell)

@@ -2,8 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+
+MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]", "[]")
+# The object that an envelope keeps its post in. `data.text` is as good a name as `text`.
+BODIES = ("data", "post", "record", "item", "node", "_source", "fields", "attributes", "snippet", "object", "doc")
+_BODY = re.compile(rf"^(?:{'|'.join(BODIES)})\.")
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
@@ -20,11 +27,17 @@ LINK = _ranks(
 TEXT = _ranks(
     "fulltext",
     "text tweet tweettext posttext message content rawcontent body texte texto tekst testo",
-    "post tweets posts comment selftext caption beitrag nachricht inhalt mensaje status",
+    "post tweets posts comment selftext caption desc beitrag nachricht inhalt mensaje status",
 )
+EXPANDED = _ranks(
+    "expandedurls expandedurl urlsexpandedurl urlsexpanded unwoundurl unwoundurls urls outlinks"
+    " tco1step1 tco2step1 tco3step1"
+)
+ID = _ranks("idstr tweetid statusid postid messageid", "id")
+OWN_ADDRESS = _ranks("permalink tweeturl tweetlink posturl postlink statusurl articleurl inputurl")
 AUTHOR = _ranks(
     "authorid fromuserid userid useridstr fromuseridstr",
-    "user fromuser username screenname userscreenname author authorusername authorhandle handle",
+    "user fromuser fromusername username screenname userscreenname author authorusername authorhandle handle",
     "account pagename authorname from sender autor auteur usuario benutzer",
 )
 REPOST = _ranks("isrepost isretweet repost retweet", "retweetedid retweetedstatusid referencedtweetsretweetedid")
@@ -38,7 +51,7 @@ KNOWN = frozenset().union(*LINK, *TEXT, *AUTHOR, *DATE, {"id"})
 
 def best(columns: Sequence[str], ranks: Sequence[frozenset[str]]) -> list[int]:
     """The columns that have the most telling of these names."""
-    folded = [fold(column) for column in columns]
+    folded = [fold(_BODY.sub("", column)) for column in columns]
     return next(filter(None, ([at for at, name in enumerate(folded) if name in rank] for rank in ranks)), [])
 
 

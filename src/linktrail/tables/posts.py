@@ -4,30 +4,31 @@ import re
 
 from linktrail.errors import InputError
 from linktrail.tables import names
+from linktrail.tables.evidence import column_at
 from linktrail.tables.relation import SAMPLE_ROWS, Relation
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
-_MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]")
+_TWEET = "'x.com/i/status/'"
 _ID_NAME = re.compile(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$")
-_ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
+ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 
-def author_sql(table: Relation, *, by_name: bool = False) -> str:
+def author_sql(table: Relation, chosen: str | None, *, by_name: bool = False) -> str:
     """Who posted, or NULL. Names that differ in letter case or a leading @ are one author.
 
     An id outlasts a change of name, so it comes first unless `by_name`. Each row takes the first that it has.
     """
     ranks = (*names.AUTHOR[1:], names.AUTHOR[0]) if by_name else names.AUTHOR
     found = []
-    for cell in table.all_usual(ranks):
-        values = [value for value in table.sample(cell) if value not in _MISSING]
-        if values and not any(map(is_rounded, values)):
+    for cell in [table.require(chosen)] if chosen else table.all_usual(ranks):
+        values = [value for value in table.sample(cell) if value not in names.MISSING]
+        if values and (chosen or not any(map(is_rounded, values))):
             if values[0].startswith("{"):  # a JSON object, whose counts change from post to post
                 keys = ", ".join(
                     f"{cell} ->> '{key}'" for key in ("screen_name", "username", "handle", "id_str", "id", "name")
                 )
                 cell = f"CASE WHEN json_valid({cell}) THEN coalesce({keys}, {cell}) ELSE {cell} END"
-            found.append(f"CASE WHEN {cell} NOT IN {_MISSING} THEN nullif(lower(trim({cell}, ' @')), '') END")
+            found.append(f"CASE WHEN {cell} NOT IN {names.MISSING} THEN nullif(lower(trim({cell}, ' @')), '') END")
     return f"coalesce({', '.join(found)})" if found else "NULL"
 
 
@@ -45,7 +46,7 @@ def note_rounded_ids(table: Relation) -> None:
 
 def is_rounded(value: str) -> bool:
     """Whether a long id has been through a spreadsheet, which leaves many of them alike."""
-    return re.match(_ROUNDED, value) is not None
+    return re.match(ROUNDED, value) is not None
 
 
 def repost_sql(table: Relation) -> str:
@@ -57,3 +58,12 @@ def repost_sql(table: Relation) -> str:
             f"--no-reposts needs a column is_repost, or the posts' text. {table.name} has: {table.listing()}."
         )
     return f"coalesce({', '.join(tests)}, false)"
+
+
+def own_links_sql(table: Relation) -> str:
+    """A list of what stands for the post itself: its addresses, and the `url_key` that it has if it is a tweet."""
+    addresses = table.all_usual(names.OWN_ADDRESS)
+    if (address := table.find("input_url")) and not column_at(table, address).is_own_address:
+        addresses.remove(address)
+    ids = [*table.all_usual(names.ID), *(f"regexp_extract({cell}, '/status(?:es)?/(\\d+)', 1)" for cell in addresses)]
+    return f"[{', '.join([*addresses, *(f'{_TWEET} || {each}' for each in ids)])}]::VARCHAR[]"

@@ -1,73 +1,49 @@
 """Opening whatever a command was given as one table."""
 
 import os
-import re
+import shutil
+import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from linktrail.errors import InputError
-from linktrail.files import Source, ZipMember, expand, no_such_file, plain_suffix
+from linktrail.files import BLOCK, Source, ZipMember, expand, no_such_file, plain_suffix
 from linktrail.settings import SourceSettings
+from linktrail.tables import names
+from linktrail.tables.cells import literal
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
-from linktrail.tables.exports.reading import frame_export, json_export, table_export
+from linktrail.tables.exports.feeds import feed_posts, is_feed
+from linktrail.tables.exports.reading import frame_export, json_parts, posts_part, table_export
+from linktrail.tables.exports.x_archive import XArchive
+from linktrail.tables.folders import DOCUMENTS, FEEDS, TABLES, X_EXTRAS, X_POSTS, worth_reading
 from linktrail.tables.frames import Frame
-from linktrail.tables.json_stream import is_json, read_records
+from linktrail.tables.json_stream import is_json, read_document
 from linktrail.tables.layout import is_link
 from linktrail.tables.parquet import read_parquet
 from linktrail.tables.posts import note_rounded_ids
-from linktrail.tables.records import record_parts
 from linktrail.tables.relation import Part, Relation, Remarks, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
 
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
-_WORKBOOK, _PARQUET = (b"PK\3\4", b"\xd0\xcf\x11\xe0"), b"PAR1"
-_DOCUMENTS = (".md", ".markdown", ".html", ".htm")
-# In an account's archive, the files that hold posts. The rest (messages, followers, adverts) are private, or no shares.
-_X_POSTS = re.compile(r"(?:^|/)(?:tweets?|like)(?:-part\d+)?\.js$")
-_ARCHIVE_POSTS = re.compile(r"(?:^|/)(?:outbox|result)\.json$")
-
-
-_ARCHIVE_EXTRAS = re.compile(
-    r"(?:data|assets|chats|files|photos|stickers|video_files|media_attachments|lists)/"
-    r"|(?:actor|likes|bookmarks)\.json$|Your archive\.html$"
-)
+_WORKBOOK, _PARQUET, _ZIP, _WARC = (b"PK\3\4", b"\xd0\xcf\x11\xe0"), b"PAR1", b"PK\3\4", b"WARC/"
 
 
 def is_link_argument(argument: str) -> bool:
     """Whether an argument is a link, and not a file, present or mistyped."""
     if "://" in argument:
         return True
-    is_file = plain_suffix(argument) in (*_TABLES, ".zip") or argument.endswith((".gz", ".zst"))
+    is_file = plain_suffix(argument) in (*TABLES, *FEEDS, ".zip", ".tgz") or argument.endswith((".gz", ".zst"))
     return not is_file and is_link(argument) and not Path(argument[:200]).exists()
-
-
-def _worth_reading(names: Sequence[str], likes: bool) -> list[str]:
-    """Which of a folder's or a zip's files to read. Of an account's archive, only its posts."""
-    visible = [name for name in names if not re.search(r"(?:^|/)(?:\.|~\$|__MACOSX)", name)]
-    posts = sorted(
-        filter(_X_POSTS.search, visible), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(5), name[:-3])
-    )
-    wanted = [name for name in posts if name.rpartition("/")[2].startswith("like") == likes] or posts
-    roots = {
-        re.sub(r"(?:data/)?[^/]*$", "", name, count=1) for name in (*posts, *filter(_ARCHIVE_POSTS.search, visible))
-    }
-
-    def is_own_file(name: str) -> bool:
-        within = (name.removeprefix(root) for root in roots if name.startswith(root))
-        readable = plain_suffix(name) in (*_TABLES, *_DOCUMENTS, ".zip") or name.endswith(".zst")
-        return readable and not any(map(_ARCHIVE_EXTRAS.match, within))
-
-    return wanted + sorted(filter(is_own_file, visible))
 
 
 class _Reader:
     def __init__(self, settings: SourceSettings, workspace: Workspace, piped: dict[str, Path]) -> None:
         self._settings, self._workspace, self._piped = settings, workspace, piped
         self.remarks = Remarks()
+        self._archive = XArchive()
 
     def sources(self, name: str) -> Iterator[Source]:
         encoding, path = self._settings.encoding, Path(name)
@@ -79,32 +55,72 @@ class _Reader:
         source = Source.named(name, self._workspace.scratch, encoding, self._piped.get(name))
         if source.path != path:
             self._piped[name] = source.path
-        members = _members(source) if source.magic.startswith(b"PK\3\4") else []
+        if source.suffix in (".tar", ".tgz"):
+            yield from self._unpacked(source)
+            return
+        members = _members(source) if source.magic == _ZIP else []
         if not members or {"[Content_Types].xml", "mimetype"} & set(members):  # a workbook is a zip too
             yield source
         else:
             yield from (ZipMember(source, member, encoding) for member in self._choose(members, name))
 
-    def _choose(self, names: Sequence[str], holder: str) -> list[str]:
-        if not (chosen := _worth_reading(names, self._settings.likes)):
+    def _unpacked(self, source: Source) -> list[Source]:
+        """A tar can be read only in order, and so twice: for its names, and for the files that are wanted."""
+        files = {}
+        try:
+            with source.open() as file, tarfile.open(fileobj=file, mode="r|") as archive:
+                chosen = self._choose([each.name.removeprefix("./") for each in archive if each.isfile()], source.name)
+            with source.open() as file, tarfile.open(fileobj=file, mode="r|") as archive:
+                for each in archive:
+                    if (
+                        (name := each.name.removeprefix("./")) in chosen
+                        and each.isfile()
+                        and (content := archive.extractfile(each))
+                    ):
+                        with (path := self._workspace.scratch()).open("wb") as copy:
+                            shutil.copyfileobj(content, copy, BLOCK)
+                        files[name] = Source(path, f"{source.name}/{name}", self._settings.encoding)
+        except tarfile.TarError:
+            raise InputError(f"{source.name} is cut short or damaged. Get a whole copy.") from None
+        return [files[name] for name in chosen]
+
+    def _choose(self, files: Sequence[str], holder: str) -> list[str]:
+        if not (chosen := worth_reading(files, self._settings.likes)):
             raise InputError(f"{holder} holds no table, export or text file.")
-        unread = set(filter(_X_POSTS.search, names)) - set(chosen)
-        rest = f" Passed over {counted(len(names) - len(chosen), 'other file')}." * (len(names) > len(chosen))
+        unread = set(filter(X_POSTS.search, files)) - set(chosen)
+        rest = f" Passed over {counted(len(files) - len(chosen), 'other file')}." * (len(files) > len(chosen))
         hint = " For your likes, use --likes." if unread and not self._settings.likes else ""
         self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{rest}{hint}")
         return chosen
 
-    def parts(self, source: Source) -> list[Part]:
+    def parts(self, source: Source, named: bool) -> list[Part]:
+        return [replace(part, source=source.name, from_folder=not named) for part in self._parts(source, named)]
+
+    def _parts(self, source: Source, named: bool) -> list[Part]:
         """With `column`, an export is a table like any other."""
-        workspace, column = self._workspace, self._settings.column
-        if source.magic.startswith((*_WORKBOOK, _PARQUET)) or not is_json(source):
-            part = self._table(source)
-            parts = [part if column else table_export(part, workspace)]
-        elif not column and (posts := json_export(source, workspace, self.remarks, self._settings.workers)):
-            parts = [posts]
-        else:
-            parts = record_parts(read_records(source, self.remarks), column, workspace, source.name)
-        return [replace(part, source=source.name) for part in parts]
+        workspace, is_binary = self._workspace, source.magic.startswith((*_WORKBOOK, _PARQUET))
+        with source.open() as file:
+            if file.read(len(_WARC)) == _WARC:
+                raise InputError(
+                    f"{source.name} is a WARC, which holds pages and not posts. Give the list of its links."
+                )
+        if not named and X_EXTRAS.search(source.name):
+            self._archive.learn(read_document(source, workspace))
+            return []
+        if not is_binary and is_feed(source):
+            return [posts_part(workspace, feed_posts(source))]
+        if not named and source.suffix in FEEDS:
+            self.remarks.notes.append(f"Passed over {source.name}, which is no feed or sitemap.")
+            return []
+        if not is_binary and is_json(source):
+            complete = self._archive.completed if X_POSTS.search(source.name) else None
+            return json_parts(source, workspace, self.remarks, self._settings, complete)
+        part = self._table(source)
+        return [part if self._settings.column else table_export(part, workspace)]
+
+    def last_parts(self) -> list[Part]:
+        notes = list(self._archive.lone_notes())
+        return [replace(posts_part(self._workspace, notes), source="note-tweet.js")] if notes else []
 
     def _table(self, source: Source) -> Part:
         workspace, settings = self._workspace, self._settings
@@ -116,9 +132,18 @@ class _Reader:
             return read_workbook(source.unpacked(workspace.scratch), workspace, self.remarks, settings.sheet)
         if is_html(source):
             return read_html(source, workspace, settings.base)
-        if source.suffix in _DOCUMENTS:
+        if source.suffix in DOCUMENTS:
             return read_markdown(source, workspace)
         return read_delimited(source, workspace, self.remarks, copy=settings.copy)
+
+
+def _with_source(part: Part, column: str) -> Part:
+    def added(sql: str) -> str:
+        cells = ", ".join(f"c{at}" for at in range(len(part.columns)))
+        return sql and f"(SELECT {cells}, nullif({literal(part.source)}, '') AS c{len(part.columns)} FROM {sql})"
+
+    columns = [*names.make_way(part.columns, [column]), column]
+    return replace(part, columns=columns, sql=added(part.sql), links_sql=added(part.links_sql))
 
 
 def _members(source: Source) -> list[str]:
@@ -146,13 +171,18 @@ class Input:
 
     def open(self, settings: SourceSettings) -> Relation:
         workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped)
+        named = {*self.files, "stdin"}
         sources = [source for name in self.files for source in reader.sources(name)]
-        parts = [part for source in sources for part in reader.parts(source)]
+        parts = [
+            part for source in sources for part in reader.parts(source, source.name in named)
+        ] + reader.last_parts()
         parts += [frame.part if settings.column else frame_export(frame, workspace) for frame in self._frames]
         if self.links or not parts:
             parts.append(staged(workspace, ["url"], ([link] for link in self.links)))
-        names = [*(source.name for source in sources), *(frame.part.source for frame in self._frames)]
-        relation = Relation(workspace, names[0] if len(names) == 1 else "The input", parts, reader.remarks)
+        if settings.source_column:
+            parts = [_with_source(part, settings.source_column) for part in parts]
+        files = [*(source.name for source in sources), *(frame.part.source for frame in self._frames)]
+        relation = Relation(workspace, files[0] if len(files) == 1 else "The input", parts, reader.remarks)
         if relation.remarks.unread and not relation.rows:
             raise InputError(f"Nothing could be read. {relation.remarks.notes[-1]}")
         note_rounded_ids(relation)

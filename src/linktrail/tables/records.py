@@ -1,13 +1,14 @@
 """Reaching into JSON records, and making rows of them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from linktrail.tables import names
-from linktrail.tables.json_stream import HOLDERS, Number
+from linktrail.tables.json_stream import LongList, Number
 from linktrail.tables.relation import Part, check_width, staged
 from linktrail.tables.workspace import Workspace
 
@@ -19,7 +20,11 @@ def text_of(value: Any) -> str:
         return value
     if value is None:
         return ""
-    return value.text if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, Number | Decimal):
+        return value.text if isinstance(value, Number) else str(value)
+    return json.dumps(
+        value, ensure_ascii=False, default=lambda each: list(each) if isinstance(each, LongList) else float(each)
+    )
 
 
 def reach(value: Any, path: str) -> list[Any]:
@@ -42,38 +47,33 @@ def _keys(path: str) -> list[str]:
     return path.split(".")
 
 
-def _spread(values: list[Any]) -> list[Any]:
-    return [item for each in values for item in (each if isinstance(each, list) else [each])]
-
-
-def _held(record: Any) -> list[list[Any]]:
-    if not isinstance(record, dict) or HOLDERS.isdisjoint(record):
+def _nested_texts(records: Sequence[dict[str, Any]]) -> list[str]:
+    """The paths of text and links one level down, for records that have none at the top."""
+    usual = frozenset().union(*names.TEXT, names.LINK[0])
+    if any(names.fold(key) in usual for record in records for key, value in record.items() if isinstance(value, str)):
         return []
-    held = [value for key, value in record.items() if key in HOLDERS]
-    return [each for each in held if isinstance(each, list) and each and isinstance(each[0], dict)] + _held(
-        record.get("chats")
+    inner = (
+        (key, value)
+        for record in records
+        for key, value in record.items()
+        if isinstance(value, dict) and key in names.BODIES
+    )
+    return list(
+        {f"{key}.{name}": None for key, value in inner for name in value if names.fold(name) in usual | names.KNOWN}
     )
 
 
-def opened(records: Iterable[Any], keep: Callable[[Any], object] = lambda _: False) -> Iterator[Any]:
-    """Records, with any envelope (`{"posts": [...]}`) taken off, unless `keep` wants it whole."""
-    for record in records:
-        lists = _held(record)
-        if lists and not names.best(list(record), (*names.TEXT[:2], *names.LINK[:1])) and not keep(record):
-            yield from opened(_spread(lists), keep)
-        else:
-            yield record
-
-
-def record_parts(records: Iterable[Any], path: str | None, workspace: Workspace, name: str) -> list[Part]:
-    """A column for each top-level key, with nested values as JSON, and one more for a dotted path."""
+def record_parts(records: Iterable[Any], paths: Sequence[str], workspace: Workspace, name: str) -> list[Part]:
+    """A column for each top-level key, with nested values as JSON, and one more for each dotted path."""
     keys: dict[str, None] = {}
-    stream = (record if isinstance(record, dict) else {"url": record} for record in opened(records))
-    parts = []
+    stream = (record if isinstance(record, dict) else {"url": record} for record in records)
+    parts: list[Part] = []
     while chunk := list(islice(stream, _CHUNK)):
+        paths = paths if paths or parts else _nested_texts(chunk[:200])
         for record in chunk:
-            if path and "." in path and path not in record and (values := reach(record, path)):
-                record[path] = " ".join(map(text_of, values))
+            for path in paths:
+                if "." in path and path not in record and (values := reach(record, path)):
+                    record[path] = " ".join(map(text_of, values))
             keys.update(dict.fromkeys(record))
         check_width(list(keys), name)
         rows = ([text_of(record.get(key)) for key in keys] for record in chunk)

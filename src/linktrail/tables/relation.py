@@ -1,8 +1,9 @@
 """Rows that DuckDB can scan as often as a step needs. In SQL, the columns are the cells c0, c1 and so on."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -17,6 +18,7 @@ from linktrail.text import counted
 
 MAX_COLUMNS = 2000
 SAMPLE_ROWS = 500
+_SAMPLE_PARTS = 50
 
 
 @dataclass(eq=False)
@@ -30,6 +32,8 @@ class Part:
     types: Mapping[str, ColumnType] = field(default_factory=dict)  # of the columns that are not text
     links_sql: str = ""  # the same rows where links are wanted, if they differ: a linked cell is just its target
     not_links: str = ""  # why it cannot be taken for a table of links
+    from_folder: bool = False  # nobody named its file
+    has_unique_ids: bool = False  # where that is known
 
 
 @dataclass
@@ -39,6 +43,13 @@ class Remarks:
     unread: int = 0
     notes: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)  # those of the notes that tell of unread lines
+    left_out: Counter[str] = field(default_factory=Counter)  # rows, by why
+
+    def with_note(self, note: str) -> "Remarks":
+        return replace(self, notes=[*self.notes, note])
+
+    def with_left_out(self, why: str, rows: int) -> "Remarks":
+        return replace(self, left_out=self.left_out + Counter({why: rows}))
 
     def skipped(self, name: str, lines: Sequence[int], why: str, count: int = 0) -> None:
         """`count` is for where `lines` holds only the first few."""
@@ -107,7 +118,7 @@ class Relation:
         return {name: at for at, name in enumerate(dict.fromkeys(part.source for part in self.parts if part.rows))}
 
     @cached_property
-    def _scans(self) -> dict[Part, str]:
+    def scans(self) -> dict[Part, str]:
         """For each part that has rows, SQL that gives it all the table's cells, and the number of its file."""
         folded = [column.casefold() for column in self.columns]
 
@@ -119,13 +130,9 @@ class Relation:
         return {part: aligned(part) for part in self.parts if part.rows}
 
     @property
-    def scans(self) -> list[str]:
-        return list(self._scans.values())
-
-    @property
     def ordered_sql(self) -> str:
         nothing = f"(SELECT {', '.join(f'NULL::VARCHAR AS {cell}' for cell in self.cells)}, 0 AS source WHERE false)"
-        return f"({' UNION ALL '.join(self._scans.values()) or nothing})"
+        return f"({' UNION ALL '.join(self.scans.values()) or nothing})"
 
     @property
     def sql(self) -> str:
@@ -134,7 +141,7 @@ class Relation:
 
     def batches(self, select: Sequence[str], where: str = "true") -> Iterator[list[tuple[Any, ...]]]:
         """The values of SQL expressions for each row, in order."""
-        for scan in self._scans.values():
+        for scan in self.scans.values():
             yield from self.workspace.batches(f"SELECT {', '.join(select)} FROM {scan} WHERE {where}")
 
     def texts(self, cells: Sequence[str] = ()) -> Iterator[tuple[str, ...]]:
@@ -152,7 +159,7 @@ class Relation:
     def sample(self, cell: str) -> list[str]:
         """A column's first values that are not empty."""
         queries = (
-            f"SELECT {cell} FROM {scan} WHERE trim({cell}) != '' LIMIT {SAMPLE_ROWS}" for scan in self._scans.values()
+            f"SELECT {cell} FROM {scan} WHERE trim({cell}) != '' LIMIT {SAMPLE_ROWS}" for scan in self.scans.values()
         )
         return list(islice((value for query in queries for (value,) in self.workspace.rows(query)), SAMPLE_ROWS))
 
@@ -161,29 +168,48 @@ class Relation:
         sql = f"(SELECT {cells} FROM {self.ordered_sql} WHERE {where})"
         return Part(list(columns), sql, self.workspace.value(f"SELECT count(*) FROM {sql}"), self.name, self.types)
 
-    def files(self) -> list["Relation"]:
-        """A table for each file that has rows."""
-        if len(self._sources) < 2:
-            return [self]
-        return [
-            Relation(self.workspace, name, [part for part in self.parts if part.source == name])
-            for name in self._sources
-        ]
+    def first_rows(self, select: Sequence[str]) -> list[tuple[Any, ...]]:
+        rows: list[tuple[Any, ...]] = []
+        for scan in islice(self.scans.values(), _SAMPLE_PARTS):
+            if len(rows) < SAMPLE_ROWS:
+                rows += self.workspace.rows(f"SELECT {', '.join(select)} FROM {scan} LIMIT {SAMPLE_ROWS}")
+        return rows
 
-    def for_each_file(self, choose: Callable[["Relation"], str]) -> str:
-        """The SQL that `choose` gives for each file by itself, since one may say `url` and another `link`."""
-        if len(self._sources) < 2:
-            return choose(self)
-        chosen = [choose(self._only(source)) for source in self._sources]
-        cases = " ".join(f"WHEN {at} THEN {sql}" for at, sql in enumerate(chosen))
-        return chosen[0] if len(set(chosen)) == 1 else f"(CASE source {cases} END)"
+    @property
+    def has_no_repeats(self) -> bool:
+        return len(self.parts) == 1 and self.parts[0].has_unique_ids
 
-    def _only(self, source: str) -> "Relation":
+    @cached_property
+    def _shapes(self) -> list["Relation"]:
+        columns: dict[str, set[str]] = {source: set() for source in self._sources}
+        for part in self.scans:
+            columns[part.source].update(map(str.casefold, part.columns))
+        parts: dict[frozenset[str], list[Part]] = {}
+        for part in self.scans:
+            parts.setdefault(frozenset(columns[part.source]), []).append(part)
+        return [self._view(alike) for alike in parts.values()] if len(parts) > 1 else []
+
+    @property
+    def shapes(self) -> list["Relation"]:
+        """A view for each set of files that have the same columns. Its cells are this table's."""
+        return self._shapes or [self]
+
+    def for_each_shape(self, choose: Callable[["Relation"], str]) -> str:
+        """The SQL that `choose` gives for each shape by itself, since one may say `url` and another `link`."""
+        chosen = {shape: choose(shape) for shape in self.shapes}
+        if len(set(chosen.values())) == 1:
+            return chosen[self.shapes[0]]
+        sources = {shape: ", ".join({str(self._sources[part.source]) for part in shape.parts}) for shape in chosen}
+        return (
+            f"(CASE {' '.join(f'WHEN source IN ({sources[shape]}) THEN {sql}' for shape, sql in chosen.items())} END)"
+        )
+
+    def _view(self, parts: list[Part]) -> "Relation":
         view = copy(self)
-        view._scans = {part: scan for part, scan in self._scans.items() if part.source == source}
-        own = dict.fromkeys(name.casefold() for part in view._scans for name in part.columns)
+        view._parts, view._shapes, view.scans = parts, [], {part: self.scans[part] for part in parts}
+        own = dict.fromkeys(name.casefold() for part in parts for name in part.columns)
         places = {name.casefold(): at for at, name in enumerate(self.columns)}
-        view.name, view.columns = source, [self.columns[places[name]] for name in own]
+        view.name, view.columns = parts[0].source, [self.columns[places[name]] for name in own]
         view.cells = [self.cells[places[name]] for name in own]
         return view
 
@@ -218,4 +244,6 @@ class Relation:
 
     def summary(self, headline: str, counts: Mapping[str, int]) -> Summary:
         """A step's account, with what the readers have to add."""
-        return Summary(headline, {**counts, "unreadable": self.remarks.unread}, list(self.remarks.notes))
+        return Summary(
+            headline, {**counts, **self.remarks.left_out, "unreadable": self.remarks.unread}, list(self.remarks.notes)
+        )

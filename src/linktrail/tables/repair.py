@@ -34,6 +34,7 @@ class RowRepairer:
         self._open = re.compile(rf'(?:(?: *+"(?:[^"]++|"")*+" *+|(?! *")[^{mark}]*+){mark})*+ *+"(?:[^"]++|"")*+\Z')
         self._stays_open = re.compile(r'(?:[^"]++|"")*+\Z')
         self._texts = names.best(columns, names.TEXT) or names.best(columns, names.LINK)
+        self._ends_in_list = names.fold(columns[-1]) in names.EXPANDED[0]
         self._shapes: list[set[str]] = [set() for _ in columns]
         self.repaired = 0
         self.unread: list[int] = []
@@ -69,6 +70,8 @@ class RowRepairer:
     def _fit(self, cells: list[str]) -> list[str] | None:
         """A row of the right width from one that is too wide."""
         surplus = len(cells) - self._width
+        if self._ends_in_list and all(_shape(cell) == "url" for cell in cells[self._width - 1 :]):
+            return [*cells[: self._width - 1], " ".join(cells[self._width - 1 :])]  # Twitter gave each link a cell
         tried = [] if any(cell.strip() for cell in cells[self._width :]) else [(cells[: self._width], -1)]
         for at in self._texts or range(self._width):
             joined = self._separator.join(cells[at : at + surplus + 1])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from html.entities import html5
 
-from linktrail.urls.parse import WEB_SCHEMES, absolute
+from linktrail.urls.parse import MAX_URL, WEB_SCHEMES, absolute
 from linktrail.urls.words import PLAIN_WORD, links_in_word
 
 # For a table's reader, in RE2: text with no markup has all its links in the stretch that LINK_STRETCH matches.
@@ -24,6 +24,9 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _EXPANDED = re.compile(r"(?<!\S)\S{1,200}?:=:(?=https?://)")  # CrowdTangle writes short:=:long
+_BRACKETED = re.compile(r"""(?:c\(|\[)\s*+["']?(https?://.*?)["']?\s*[\])]""", re.DOTALL)  # as Python and R write lists
+_BETWEEN_LINKS = re.compile(r"""["']?(?:[,;|] ?|\s)\s*+["']?(?=https?://)""")
+_WHOLE = re.compile(r"""(https?://[\w\[][^\s<>"\\]*?)[,;]?""", re.IGNORECASE)
 _HREF = re.compile(r"""(?<![\w-])href\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""", re.IGNORECASE)
 _NO_SHARE = re.compile(r"""(?<![\w-])(?:class|rel)=["'][^"']*?\b(?:mention|hashtag|tag)\b""")
 # Only a reference with its semicolon: `&copy=2` in a query is a parameter.
@@ -34,6 +37,16 @@ _ESCAPE = re.compile(_REFERENCE.pattern + r"|\\(?P<mark>[!-/:-@\[-`{-~])|\\[nrt]
 def find_links(text: str, *, base: str | None = None) -> list[str]:
     """The different links in a text, in order."""
     links = list(_in_markup(text, base)) if "<" in text or "](" in text else _in_prose(text)
+    return links if len(links) < 2 else list(dict.fromkeys(links))
+
+
+def links_in_cell(cell: str, *, base: str | None = None) -> list[str]:
+    """The links in a cell that is meant to hold one, or a list. Each is taken whole, even with a last dot."""
+    listed = _BRACKETED.fullmatch(cell := cell.strip())
+    links = []
+    for piece in _BETWEEN_LINKS.split(listed[1] if listed else cell):
+        whole = _WHOLE.fullmatch(piece)
+        links += [unescape_references(whole[1])] if whole and len(piece) <= MAX_URL else find_links(piece, base=base)
     return links if len(links) < 2 else list(dict.fromkeys(links))
 
 

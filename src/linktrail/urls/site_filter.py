@@ -18,11 +18,13 @@ class SiteFilter:
     def _spellings(self, names: Sequence[str], flag: str) -> list[str]:
         hosts = [host_named(name, flag) for name in names]
         return hosts + [
-            each.domain for host in hosts if (each := self._rules.host(host)).site == host or each.bare == each.domain != each.site
+            each.domain
+            for host in hosts
+            if (each := self._rules.host(host)).site == host or each.bare == each.domain != each.site
         ]
 
-    def _is_among(self, host: str, names: Sequence[str]) -> bool:
-        return bool(host) and (is_within(host, names) or self._rules.host(host).domain in names)
+    def takes(self, host: str, domain: str) -> bool:
+        def is_among(names: Sequence[str]) -> bool:
+            return domain in names or is_within(host, names)
 
-    def takes(self, host: str) -> bool:
-        return (not self._wanted or self._is_among(host, self._wanted)) and not self._is_among(host, self._unwanted)
+        return (not self._wanted or is_among(self._wanted)) and not is_among(self._unwanted)

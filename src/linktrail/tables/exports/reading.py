@@ -4,20 +4,26 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from linktrail.files import BLOCK, Source
+from linktrail.model import SkipReason
 from linktrail.parallel import in_order
-from linktrail.tables.exports.platforms import Post, Reader, Record, content_library, objects, reader_for, tweet_links
+from linktrail.settings import SourceSettings
+from linktrail.tables.envelopes import Missed, opened
+from linktrail.tables.exports.fields import Post, Reader, Record, objects
+from linktrail.tables.exports.platforms import content_library, reader_for
+from linktrail.tables.exports.twitter import tweet_links
 from linktrail.tables.frames import Frame
-from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, read_records
-from linktrail.tables.records import opened
+from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, read_document
+from linktrail.tables.records import record_parts
 from linktrail.tables.relation import Part, Relation, Remarks, staged
 from linktrail.tables.types import TIMES, ColumnType, typed
 from linktrail.tables.workspace import Workspace
+from linktrail.timestamps import iso_timestamp
 from linktrail.urls.find import find_links, unescape_references
 
 # A column that is read and never written: the post's links, each after this mark, to be taken as they are.
@@ -29,7 +35,6 @@ _NOT_LINKS = "is a platform's export. Run `linktrail extract` on it first, or na
 Lines = list[tuple[int, str]]
 _WORTH_WORKERS = 12  # megabytes
 _LOOKED_AT = 200
-_EXPANSION = re.compile(r"\S+:=:(?=https?://)")
 _FACEBOOK_MEDIA = re.compile(r"https?://(?:www\.)?facebook\.com/(?:photo|[^/]+/(?:photos|videos)/|reel/|watch)")
 
 
@@ -39,36 +44,34 @@ def links_cell(links: Iterable[str]) -> str:
 
 def _row(post: Post) -> tuple[str, ...]:
     links, identity, user, created_at, repost, text = post
-    return links_cell(links), identity, user, created_at, "true" if repost else "false", text
+    return links_cell(links), identity, user, iso_timestamp(created_at), "true" if repost else "false", text
 
 
 def _posts(workspace: Workspace, rows: Iterable[tuple[str, ...]]) -> Part:
     return replace(staged(workspace, _COLUMNS, rows), not_links=_NOT_LINKS)
 
 
+def posts_part(workspace: Workspace, posts: Iterable[Post]) -> Part:
+    return _posts(workspace, map(_row, posts))
+
+
 def _recognised(records: Iterable[Any]) -> Reader | None:
-    return next(filter(None, map(reader_for, islice(opened(records, keep=reader_for), _LOOKED_AT))), None)
+    return next(filter(None, map(reader_for, islice(opened(records, Missed(), reader_for), _LOOKED_AT))), None)
 
 
-@dataclass
-class _Missed:
-    unread: list[int] = field(default_factory=list)  # the numbers of lines that are not JSON
-    others: int = 0  # records that hold no post
-
-
-def _rows(reader: Reader, records: Iterable[Any], missed: _Missed) -> Iterator[tuple[str, ...]]:
-    for record in opened(records, keep=reader_for):
+def _posts_in(reader: Reader, records: Iterable[Any], missed: Missed) -> Iterator[Post]:
+    for record in opened(records, missed, reader_for):
         found = [post for post in reader(record) if post.id or post.text] if isinstance(record, dict) else []
         if not found and (other := reader_for(record)):  # a file may mix two kinds
             found = list(other(record))
         missed.others += not found
-        yield from map(_row, found)
+        yield from found
 
 
-def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], _Missed]]:
-    def read(lines: Lines) -> tuple[list[tuple[str, ...]], _Missed]:
-        missed = _Missed()
-        return list(_rows(reader, decoded(lines, missed.unread), missed)), missed
+def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], Missed]]:
+    def read(lines: Lines) -> tuple[list[tuple[str, ...]], Missed]:
+        missed = Missed()
+        return list(map(_row, _posts_in(reader, decoded(lines, missed.unread), missed))), missed
 
     return read
 
@@ -83,25 +86,40 @@ def _tasks(source: Source) -> Iterator[Lines]:
     yield task
 
 
-def json_export(source: Source, workspace: Workspace, remarks: Remarks, workers: int) -> Part | None:
-    """The posts, if this JSON is a platform's."""
-    if not (reader := _recognised(read_records(source, Remarks()))):
-        return None
-    missed = _Missed()
+def json_parts(
+    source: Source,
+    workspace: Workspace,
+    remarks: Remarks,
+    settings: SourceSettings,
+    complete: Callable[[Post], Post] | None,
+) -> list[Part]:
+    """The posts, if this JSON is a platform's and no column was named. Otherwise its records as rows."""
+    missed, in_lines = Missed(), is_in_lines(source)
+    records = decoded(enumerate(source.lines(), 1), missed.unread) if in_lines else read_document(source, workspace)
+    start = list(islice(records, _LOOKED_AT))
 
-    def from_lines() -> Iterator[tuple[str, ...]]:
-        make = partial(_line_reader, reader)
-        for rows, more in in_order(make, _tasks(source), workers, _WORTH_WORKERS):
+    def from_lines(reader: Reader) -> Iterator[tuple[str, ...]]:
+        for rows, more in in_order(partial(_line_reader, reader), _tasks(source), settings.workers, _WORTH_WORKERS):
             missed.unread += more.unread
             missed.others += more.others
+            missed.private += more.private
             yield from rows
 
-    rows = from_lines() if is_in_lines(source) else _rows(reader, read_records(source, remarks), missed)
-    part = _posts(workspace, rows)
+    if settings.column or not (reader := _recognised(start)):
+        roots = {path.partition(".")[0] for path in settings.column if "." in path}
+        records = opened(chain(start, records), missed, lambda record: not roots.isdisjoint(record))
+        parts = record_parts(records, settings.column, workspace, source.name)
+    elif in_lines:
+        missed.unread = []
+        parts = [_posts(workspace, from_lines(reader))]
+    else:
+        posts = _posts_in(reader, chain(start, records), missed)
+        parts = [posts_part(workspace, map(complete, posts) if complete else posts)]
     remarks.skipped(source.name, missed.unread, NOT_JSON)
+    remarks.left_out[SkipReason.PRIVATE] += missed.private
     if missed.others:
         remarks.notes.append(f"{source.name}: passed over {missed.others:,} of its records, which are not posts.")
-    return part
+    return parts
 
 
 def _twarc_csv(row: Record) -> Iterator[Post]:
@@ -122,9 +140,9 @@ def _twarc_csv(row: Record) -> Iterator[Post]:
 
 
 def _crowdtangle(row: Record) -> Iterator[Post]:
-    text, attached = row.get("message", ""), row["final link"] or row["link"]
+    text, attached = row.get("message", ""), row.get("final link") or row.get("link", "")
     own = attached == row.get("url") or (_FACEBOOK_MEDIA.match(attached) and row.get("type", "").lower() != "link")
-    written = [link for link in find_links(_EXPANSION.sub("", text)) if link != row["link"]]
+    written = [link for link in find_links(text) if link != row.get("link")]
     user = next(filter(None, (row.get(name) for name in ("user name", "page name", "group name", "account"))), "")
     when = row.get("post created") or row.get("created", "")
     yield Post(([] if own or not attached else [attached]) + written, row.get("url", ""), user, when, False, text)
@@ -132,7 +150,8 @@ def _crowdtangle(row: Record) -> Iterator[Post]:
 
 _BY_COLUMNS: tuple[tuple[set[str], Reader], ...] = (
     ({"entities.urls", "text"}, _twarc_csv),
-    ({"final link", "link", "message"}, _crowdtangle),
+    ({"final link", "message"}, _crowdtangle),
+    *(({"link", "message", mark}, _crowdtangle) for mark in ("page name", "group name", "post created", "link text")),
     ({"link_attachment.link", "text"}, content_library),
 )
 
@@ -165,5 +184,5 @@ def frame_export(frame: Frame, workspace: Workspace) -> Part:
             yield record
 
     if frame.nested and (reader := _recognised(records())):
-        return replace(_posts(workspace, _rows(reader, records(), _Missed())), source=frame.part.source)
+        return replace(posts_part(workspace, _posts_in(reader, records(), Missed())), source=frame.part.source)
     return table_export(frame.part, workspace)
