@@ -189,7 +189,7 @@ def test_a_csv_may_grow_during_the_run(run, site):
 
 def test_a_report_resolves_what_is_new_in_each_file(run, site):
     run("report", run.write("first.csv", f"user,text\nann,see {site.url}/go\n"), "-o", "old", *FAST)
-    run.write("old/links.csv", run.read("old/links.csv") + f",{site.url}/added,dee" + "," * 13 + "\n")
+    run.write("old/links.csv", run.read("old/links.csv") + f",{site.url}/added,dee" + "," * 15 + "\n")
     run.write("new.csv", f"link,user\n{site.url}/gone,bob\n")
     run.write("posts.csv", f"user,text\ncy,see {site.url}/story\n")
     site.requests.clear()

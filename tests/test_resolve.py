@@ -81,6 +81,8 @@ def test_the_row_tells_the_whole_chain(run):
         ("canonical", ""),
         ("state", "alive"),
         ("url_key", "paper.org/2"),
+        ("recovered_from", ""),
+        ("archived_copy", ""),
     ]
     assert web.requests[0].headers["user-agent"].startswith("linktrail/0.")
 

@@ -10,9 +10,9 @@ from scripted_web import render
 
 from linktrail.fetch.handler import read_response
 from linktrail.net.messages import Response
-from linktrail.redirects.chain import RedirectPolicy
-from linktrail.redirects.classify import resolve
+from linktrail.redirects.chain import NOT_CHECKED, RedirectPolicy
 from linktrail.redirects.identity import made_up_sibling
+from linktrail.redirects.resolve import resolve
 from linktrail.urls.parse import parse
 from linktrail.urls.rules import load_rules
 
@@ -27,13 +27,16 @@ def resolved(link, web, rules=None):
     try:
         request = next(task)
         while True:
+            if request.stored_only:
+                request = task.send(NOT_CHECKED)
+                continue
             asked.append(url := request.key.url)
             wide = (answer for start, answer in web.items() if start.endswith("*") and url.startswith(start[:-1]))
             head, _, body = render(answer := web.get(url) or next(wide, "404 No"), "GET").partition(b"\r\n\r\n")
             head += b"\r\n\r\n"
             request = task.send(read_response(request, Response(int(answer[:3]), head, head.lower()), body, rules))
     except StopIteration as done:
-        return done.value.row, asked
+        return done.value.resolution.row, asked
 
 
 @pytest.mark.parametrize(

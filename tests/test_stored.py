@@ -115,17 +115,18 @@ def test_an_import_takes_the_lock_for_one_batch_at_a_time(run):
     header, *rows = run.read("export.csv").splitlines()
     run.write("many.csv", [header, *(rows[0].replace("/a", f"/{n}", 1) for n in range(50))])
     source = """
-import linktrail.resolving.exchange as e, linktrail.cli.main as m, sqlite3
-add, e._BATCH = e.CacheFile.add, 20
-def add_and_look(file, observations):
-    print(add(file, observations), sqlite3.connect("n.db", timeout=0).execute("BEGIN IMMEDIATE").connection.close())
-    return 0
-e.CacheFile.add = add_and_look
+import linktrail.resolving.database as d, linktrail.cli.main as m, sqlite3
+def look(_):
+    other = sqlite3.connect("n.db", timeout=0)
+    other.execute("BEGIN IMMEDIATE")
+    print(*other.execute("SELECT count(*) FROM observations").fetchone())
+    other.close()
+d._BATCH, d.time.sleep = 20, look
 m.main()"""
-    assert run("cache", "import", "many.csv", "--cache", "n.db", program=("-c", source)).out.split()[::2] == [
+    assert run("cache", "import", "many.csv", "--cache", "n.db", program=("-c", source)).out.split() == [
+        "0",
         "20",
-        "20",
-        "10",
+        "40",
     ]
 
 

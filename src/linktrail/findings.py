@@ -22,6 +22,7 @@ class Ranked(NamedTuple):
     first_shared: datetime | None = None
     spellings: Sequence[Spelling] = ()
     all_spellings: int = 0
+    archived_copy: str = ""
 
 
 class Bookmark(NamedTuple):
@@ -33,3 +34,4 @@ class Bookmark(NamedTuple):
     text: str
     dead: bool
     unresolved: bool
+    archived_copy: str

@@ -73,6 +73,7 @@ CHALLENGE = "a test for browsers"
 NO_SUCH_HOST, REFUSED = "no such host", "connection refused"
 NOT_ASKED, GAVE_UP = "not asked: ", "gave up on the host"
 TURNED_AWAY = "a shortener's refusal"
+IMPORTED = "imported"
 CUT_EARLY = "cut within its head"
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
@@ -123,10 +124,12 @@ class Resolved(NamedTuple):
     checked_at: str = ""
     state: State = State.UNCHECKED
     url_key: str = ""
+    recovered_from: str = ""
+    archived_copy: str = ""
 
     def cells(self) -> tuple[str, ...]:
-        _, longurl, outcome, status, hops, *texts, state, url_key = self
-        return longurl, outcome.value, str(status or ""), str(hops), *texts, state.value, url_key
+        _, longurl, outcome, status, hops, *texts = self
+        return longurl, outcome.value, str(status or ""), str(hops), *map(str, texts)
 
 
 class Archived(NamedTuple):

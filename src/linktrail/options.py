@@ -105,7 +105,7 @@ class Settings:
             if (given := getattr(self, each.name)) is not each.default:
                 object.__setattr__(self, each.name, each.checked(given))
 
-    def only(self, kind: type[S], **changes: Any) -> S:
+    def narrowed(self, kind: type[S], **changes: Any) -> S:
         """The options that another class has too, as an instance of that."""
         shared = {each.name: getattr(self, each.name) for each in declared(kind) if hasattr(self, each.name)}
         return kind(**shared | changes)

@@ -222,6 +222,10 @@ class ResolveSettings(CacheSettings, NetSettings):
     offline: bool = flag("Ask nothing: repeat the last results from the cache.")
     head: bool = flag("Use HEAD where it works: less traffic, but no titles or in-page redirects.")
     only_shortened: bool = flag("Ask shorteners only, and stop at the first other URL.")
+    recover: bool = flag("Look rotted links up in the Wayback Machine, which then knows that you have them.")
+    wayback: str = option(
+        "https://web.archive.org/web", "The archive to look in, if it replays alike.", "URL", valid.web_url
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -328,6 +332,18 @@ class InputFileSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings(CacheSettings, RuleSettings, ReadSettings):
     all: bool = flag("Export the whole cache.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportSettings(CacheSettings, RuleSettings):
+    short: str | None = option(None, "A table's column of short links.", "COLUMN")
+    long: str | None = option(None, "Its column of their targets.", "COLUMN")
+    only: Sequence[StrPath] = path_option((), "Take only the links of these posts or links.", repeats=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.short) != bool(self.long):
+            raise InputError("Give both --short and --long.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,7 @@ def gather_bookmarks(table: Relation, settings: ShareSettings) -> Gathered:
     columns = {
         "state": state_sql(table),
         "unfinished": unfinished_sql(table),
+        "archived_copy": result_sql(table, "archived_copy"),
         "title": result_sql(table, "title"),
         "text": f"coalesce({table.usual(names.TEXT) or 'NULL'}, '')",
         "name": f"coalesce({table.find(settings.user_column or '') or table.usual(names.AUTHOR[1:]) or 'NULL'}, '')",
@@ -45,7 +46,8 @@ def gather_bookmarks(table: Relation, settings: ShareSettings) -> Gathered:
     )
     query = f"""
         SELECT url, coalesce(max(title) OVER page, ''), domain, posted, name, text,
-            bool_and(state = '{State.ROTTED}') OVER page, skip_reason IS NOT NULL, count(*) OVER page
+            bool_and(state = '{State.ROTTED}') OVER page, skip_reason IS NOT NULL,
+            coalesce(max(archived_copy) OVER page, ''), count(*) OVER page
         FROM {shares.sql} WHERE skip_reason IS NULL OR skip_reason = '{SkipReason.AT_SHORTENER.name}'
         WINDOW page AS (PARTITION BY url_key)
         QUALIFY row_number() OVER (PARTITION BY url_key ORDER BY posted DESC NULLS LAST, url, text) = 1

@@ -34,6 +34,7 @@ _AGES = {  # days
 
 class Overview(NamedTuple):
     authors: int
+    recovered: int
     undated: int
     first_checked: date | None
     last_checked: date | None
@@ -57,6 +58,7 @@ class ReportCounts:
             "unfinished": unfinished_sql(table),
             "checked": f"try_cast({result_sql(table, 'checked_at')} AS TIMESTAMP)",
             "name": f"{author_sql(table, settings.user_column, by_name=True)}::VARCHAR",
+            "recovered": f"{result_sql(table, 'recovered_from')} IS NOT NULL",
             "shared": f"coalesce({shared_link_sql(table)}, '')",
         }
         outlets = Outlets(settings.match, load_rules(settings.rules), table.workspace)
@@ -100,20 +102,20 @@ class ReportCounts:
                 FROM {self._rows} WHERE skip_reason IS NULL AND url_key IN {_listed(keys)} GROUP BY 1, 2),
             results AS (
                 SELECT coalesce({shared_link_sql(table)}, '') AS shared, min({result_sql(table, "chain")}) AS chain,
-                    min({result_sql(table, "title")}) AS title
+                    min({result_sql(table, "title")}) AS title, min({result_sql(table, "archived_copy")}) AS copy
                 FROM {table.sql} WHERE shared IN (SELECT shared FROM links) GROUP BY 1)
             SELECT url_key, shared, n, coalesce(chain, ''), coalesce(arg_max(title, n) OVER page, ''),
                 bool_and(state IN ('{State.ROTTED}', '{State.UNCHECKED}')) OVER page
                     AND bool_or(state = '{State.ROTTED}') OVER page,
-                min(posted) OVER page, count(*) OVER page
+                min(posted) OVER page, count(*) OVER page, coalesce(min(copy) OVER page, '')
             FROM links JOIN results USING (shared) WINDOW page AS (PARTITION BY url_key)
             QUALIFY row_number() OVER (PARTITION BY url_key ORDER BY n DESC, shared) <= {_SPELLINGS}
             ORDER BY n DESC, shared"""
         details: dict[str, Ranked] = {}
         spellings = defaultdict[str, list[Spelling]](list)
-        for key, link, shares, chain, title, dead, first_shared, different in self._workspace.rows(query):
+        for key, link, shares, chain, title, dead, first_shared, different, copy in self._workspace.rows(query):
             spellings[key].append(Spelling(link, shares, chain))
-            details[key] = Ranked("", 0, 0, title, dead, first_shared, spellings[key], different)
+            details[key] = Ranked("", 0, 0, title, dead, first_shared, spellings[key], different, copy)
         return details
 
     def by_day(self, sites: list[str]) -> dict[str, Counter[date]]:
@@ -143,6 +145,7 @@ class ReportCounts:
     def overview(self) -> Overview:
         [row] = self._workspace.rows(
             f"""SELECT count(DISTINCT author) FILTER (skip_reason IS NULL),
+                count(*) FILTER (skip_reason IS NULL AND recovered),
                 count(*) FILTER (skip_reason IS NULL AND posted IS NULL), min(checked)::DATE, max(checked)::DATE
             FROM {self._rows}"""
         )

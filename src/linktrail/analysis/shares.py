@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from linktrail.analysis.outlets import Outlets
 from linktrail.analysis.resolved import shared_url_sql
 from linktrail.errors import InputError
 from linktrail.model import Destination, SkipReason
 from linktrail.settings import ShareSettings
-from linktrail.tables.choose import destination_sql, link_column
+from linktrail.tables.choose import destination_sql
 from linktrail.tables.dates import date_column, outside_sql, timestamp_sql
 from linktrail.tables.link_results import WithResults
 from linktrail.tables.posts import author_sql, own_links_sql, repost_sql
@@ -164,15 +165,11 @@ class Shares:
         )
 
 
-def links_to_count(table: Relation, column: str | None, settings: ShareSettings) -> set[str] | None:
-    """The links of the rows that --since, --until and --no-reposts leave in; or None, if those are not given."""
-    if not (settings.since or settings.until or settings.no_reposts):
-        return None
+def first_shares(table: Relation, link: str, settings: ShareSettings) -> dict[str, datetime | None]:
+    """When each link was first shared, of the rows that --since, --until and --no-reposts leave in."""
     by_post, outlets = replace(settings, site=(), exclude_site=()), Outlets((), load_rules(), table.workspace)
-    shares = Shares(
-        table, None, by_post, outlets, Needs(destination=False, columns={"shared": link_column(table, column)})
+    needs = Needs(destination=False, date_if_known=True, columns={"shared": f"coalesce({link}, '')"})
+    shares = Shares(table, None, by_post, outlets, needs)
+    return dict(
+        table.workspace.each_row(f"SELECT shared, min(posted) FROM {shares.sql} WHERE skip_reason IS NULL GROUP BY 1")
     )
-    return {
-        link
-        for (link,) in table.workspace.each_row(f"SELECT DISTINCT shared FROM {shares.sql} WHERE skip_reason IS NULL")
-    }

@@ -20,7 +20,7 @@ _INSTAPAPER = text_columns(["URL", "Title", "Selection", "Folder", "Timestamp"])
 def write_bookmarks(table: Relation, settings: BookmarkSettings, steps: Sequence[Summary]) -> Summary:
     path = Path(settings.output)
     kind = settings.format or ("instapaper" if path.suffix.lower() == ".csv" else "page")
-    bookmarks, unfinished, summary = gather_bookmarks(table, settings.only(ShareSettings))
+    bookmarks, unfinished, summary = gather_bookmarks(table, settings.narrowed(ShareSettings))
     summary.earlier = list(steps)
     files = 1
     if kind == "instapaper":

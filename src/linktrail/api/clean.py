@@ -40,7 +40,7 @@ class _Cleaner:
 
 def clean_links(links: Relation, settings: CleanSettings, workers: int) -> Step:
     outlets = Outlets(settings.match, load_rules(settings.rules), links.workspace)
-    make = partial(_Cleaner, settings.only(SiteSettings), outlets)
+    make = partial(_Cleaner, settings.narrowed(SiteSettings), outlets)
     make()  # refuses a bad --site now, and not when the rows are first needed
     columns = text_columns(names.distinct([*Cleaned._fields, *outlets.columns])) | {"shortened": ColumnType.BOOLEAN}
     key = f"replace({destination_sql(links, settings.link_column)}, '{_NEXT}', ' ')"

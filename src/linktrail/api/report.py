@@ -68,6 +68,7 @@ def _page(counts: ReportCounts, rankings: dict[str, Ranking], summary: Summary, 
         "different pages": rankings["url"].rows.rows,
         "sites": rankings["domain"].rows.rows,
         **({"authors": overview.authors} if overview.authors else {}),
+        **({"shares recovered from an archive": overview.recovered} if overview.recovered else {}),
         "of links have rotted": f"{states[State.ROTTED] / max(1, states.total()):.1%}",
     }
     return render(

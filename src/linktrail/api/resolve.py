@@ -1,4 +1,4 @@
-"""Following links to their end: one, a list, or a table's."""
+"""Following links to their end: one, or a list."""
 
 import queue
 import threading
@@ -9,41 +9,16 @@ from itertools import repeat
 
 from linktrail.api.arguments import as_text, as_urls
 from linktrail.api.progress import watching
-from linktrail.api.runs import in_given_order, summarize, warn_of_trouble
-from linktrail.api.step import Step
-from linktrail.model import Outcome, Progress, Resolved
+from linktrail.api.runs import in_given_order, warn_of_trouble
+from linktrail.model import Progress, Resolved
 from linktrail.options import keywords
-from linktrail.resolving.run import ResolveRun, Wanted
+from linktrail.resolving.run import ResolveRun
 from linktrail.settings import ResolveSettings
-from linktrail.tables.choose import link_column, link_notes
-from linktrail.tables.link_results import LinkResults, WithResults
-from linktrail.tables.relation import Relation
-from linktrail.tables.types import ColumnType, text_columns
-
-COLUMNS = text_columns(name for name in Resolved._fields if name != "url")
-COLUMNS |= {"status": ColumnType.INTEGER, "hops": ColumnType.INTEGER}
-
-
-def resolve_links(table: Relation, column: str | None, settings: ResolveSettings, wanted: Wanted | None = None) -> Step:
-    link = link_column(table, column)
-    results, outcomes, unanswered = LinkResults(table, link), Counter[Outcome](), False
-    with watching(settings.progress) as watcher:
-        run = ResolveRun(results.rows_of, settings, watcher, wanted)
-        with closing(iter(run)) as resolutions:
-            for row, destination in resolutions:
-                results[row.url] = row.cells() + destination.cells()
-                outcomes[row.outcome] += results.rows_of[row.url]
-                unanswered = unanswered or row.chain.endswith(f"[{Outcome.NOT_CHECKED}]")
-    summary = summarize("Resolved", table, run.progress, outcomes)
-    summary.notes[:0] = link_notes(table, column)
-    if settings.offline and unanswered:
-        summary.notes.append("The cache has no answer for some links. Run without --offline to ask about them.")
-    return Step(WithResults(table, link, results, COLUMNS, run.rules), lambda: summary)
 
 
 def _resolved(links: list[str], settings: ResolveSettings) -> list[Resolved]:
     with watching(settings.progress) as watcher:
-        run = ResolveRun(dict.fromkeys(links), settings, watcher)
+        run = ResolveRun(Counter(links), settings, watcher)
         with closing(iter(run)) as resolutions:
             results = in_given_order(links, (each.row for each in resolutions))
     warn_of_trouble(run.progress)

@@ -4,43 +4,48 @@ from collections import Counter
 from collections.abc import Sequence
 
 from linktrail.analysis.resolved import is_resolved, shared_link_sql
-from linktrail.analysis.shares import links_to_count
 from linktrail.api.extract import extract_links
-from linktrail.api.resolve import COLUMNS, resolve_links
+from linktrail.api.resolve_table import COLUMNS, resolve_links
 from linktrail.model import Summary
-from linktrail.resolving.run import Wanted
 from linktrail.settings import BookmarkSettings, ExtractSettings, ReportSettings, ShareSettings
 from linktrail.tables.choose import holds_links_already, link_column, post_columns, without_other_shapes
 from linktrail.tables.link_results import WithResults
 from linktrail.tables.relation import Relation
 from linktrail.tables.repeats import without_repeats
 from linktrail.text import counted
-from linktrail.urls.rules import load_rules
-from linktrail.urls.site_filter import SiteFilter
 
 
 def resolve_posts(table: Relation, settings: ReportSettings | BookmarkSettings) -> tuple[Relation, list[Summary]]:
     """Extract and resolve, as far as that has not been done. Rows that came resolved stand first."""
-    if isinstance(table, WithResults) and is_resolved(table) and (table.has_no_repeats or settings.keep_repeats):
+    if (
+        isinstance(table, WithResults)
+        and is_resolved(table)
+        and not settings.recover
+        and (table.has_no_repeats or settings.keep_repeats)
+    ):
         return table, []
     table = without_other_shapes(table, lambda shape: is_resolved(shape) or post_columns(shape, settings.column))
     resolved, links, posts = _by_stage(table, settings.column)
     summaries, results = [], []
+    waiting: list[tuple[Relation, str | None]] = []
     if resolved:
         known = _joined(resolved)
-        results.append(known := without_repeats(known, settings, shared_link_sql(known)))
-        summaries.append(_taken(known))
+        known = without_repeats(known, settings, shared_link_sql(known))
+        if settings.recover:
+            waiting.append((known, None))
+        else:
+            results.append(known)
+            summaries.append(_taken(known))
     # --column names the text in posts, and so the two kinds cannot always be resolved as one table.
-    waiting = []
     if links:
         joined, column = _joined(links), settings.link_column
         waiting.append((without_repeats(joined, settings, link_column(joined, column)), column))
     if posts:
-        extracted, summary = extract_links(_joined(posts), settings.only(ExtractSettings))
+        extracted, summary = extract_links(_joined(posts), settings.narrowed(ExtractSettings))
         summaries.append(summary())
         waiting.append((extracted, None))
     for each, column in waiting:
-        rows, summary = resolve_links(each, column, settings, _wanted(each, column, settings.only(ShareSettings)))
+        rows, summary = resolve_links(each, column, settings, settings.narrowed(ShareSettings))
         summaries.append(summary())
         results.append(rows)
     if table not in (*links, *posts):
@@ -67,11 +72,6 @@ def _by_stage(table: Relation, column: Sequence[str]) -> tuple[list[Relation], l
         else:
             (links if holds_links_already(files, column) else posts).append(files)
     return resolved, links, posts
-
-
-def _wanted(links: Relation, column: str | None, settings: ShareSettings) -> Wanted:
-    sites = SiteFilter(settings.site, settings.exclude_site, load_rules(settings.rules))
-    return Wanted(links_to_count(links, column, settings), sites if sites.active else None)
 
 
 def _joined(tables: Sequence[Relation]) -> Relation:

@@ -34,7 +34,7 @@ def count_searches(logs: StrPath | Iterable[StrPath], settings: SearchSettings) 
     The result is a Counter, so `.most_common(20)` gives the top. Lines that cannot be read raise a warning.
     """
     names = [os.fspath(log) for log in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
-    counts = read_logs(names, settings.only(SearchSettings, progress=None), Workspace()).counts()
+    counts = read_logs(names, settings.narrowed(SearchSettings, progress=None), Workspace()).counts()
     for note in counts.notes:
         warn(note)
     return counts
@@ -42,8 +42,8 @@ def count_searches(logs: StrPath | Iterable[StrPath], settings: SearchSettings) 
 
 @keywords(SearchOutputSettings)
 def write_searches(logs: Sequence[str], settings: SearchOutputSettings) -> Summary:
-    output, workspace = Output(settings.only(WriteSettings), logs, page=True), Workspace()
-    searching = settings.only(SearchSettings, progress=None)
+    output, workspace = Output(settings.narrowed(WriteSettings), logs, page=True), Workspace()
+    searching = settings.narrowed(SearchSettings, progress=None)
     if settings.rows:
         if output.format == "html":
             raise InputError("--rows gives a table, not a page. Write it as .csv or .xlsx.")

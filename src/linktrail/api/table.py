@@ -99,7 +99,7 @@ class Table:
     @keywords(ResolveTableSettings)
     def resolve(self, settings: ResolveTableSettings) -> "Table":
         """Follow each link to its end. Gives `longurl`, this table's columns, and then how each chain went."""
-        from linktrail.api.resolve import resolve_links
+        from linktrail.api.resolve_table import resolve_links
 
         links, settings = self._links(settings)
         return self._after(resolve_links(links, settings.link_column, settings), settings)

@@ -27,7 +27,7 @@ class ArchiveRun:
         self._links, self._watcher = links, watcher
         self._collection = WarcCollection(settings.warc_file)
         self._session = Session(settings, links, self._collection.folder)
-        self._settings = self._session.settings.only(ArchiveSettings, progress=None)
+        self._settings = self._session.settings.narrowed(ArchiveSettings, progress=None)
         self.progress = self._session.progress
 
     def __iter__(self) -> Generator[Archived, None, None]:

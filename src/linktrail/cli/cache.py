@@ -6,7 +6,7 @@ import click
 
 from linktrail.cli.messages import finish
 from linktrail.cli.options import Keywords, command, inputs
-from linktrail.settings import CacheSettings, ExportSettings, PruneSettings, WriteSettings
+from linktrail.settings import CacheSettings, ExportSettings, ImportSettings, PruneSettings, WriteSettings
 
 
 @command("stats", options=CacheSettings, write=WriteSettings)
@@ -19,7 +19,7 @@ def stats(options: Keywords, write: Keywords) -> None:
 
 @command("export", "LINKS...", options=ExportSettings, write=WriteSettings)
 def export(arguments: Sequence[str], options: Keywords, write: Keywords) -> None:
-    """Write what is known of these links, to share or cite.
+    """Write what is known of these links or posts, to share or cite.
 
     Gives every dated observation along their chains, and nothing of your other projects.
 
@@ -35,9 +35,16 @@ def export(arguments: Sequence[str], options: Keywords, write: Keywords) -> None
     finish(observations.summary)
 
 
-@command("import", "FILES...", options=CacheSettings)
+@command("import", "FILES...", options=ImportSettings)
 def import_(arguments: Sequence[str], options: Keywords) -> None:
-    """Add the observations of an export. None that you have is changed."""
+    """Add an export, URLTeam's dumps, or a table of short and long links.
+
+    No observation that you have is changed.
+
+    \b
+    linktrail cache import urlteam.zip --only tweets.csv
+    linktrail cache import expanded.csv --short url --long expanded_url
+    """
     from linktrail.api.cache import import_cache
 
     finish(import_cache(inputs(arguments), **options))

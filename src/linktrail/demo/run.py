@@ -30,6 +30,8 @@ def run_demo(folder: str, tell: Callable[[Summary], None], watcher: Watcher) -> 
                 proxy=proxy,
                 allow_network=[web.LOOPBACK],
                 rate=20,
+                recover=True,
+                wayback=sample.ARCHIVE,
                 system=System(lookup=web.lookup),
                 progress=watcher,
             )

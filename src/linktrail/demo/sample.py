@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 POSTS = 900
+ARCHIVE = "http://archive.example/web"
 COLUMNS = ("id", "user", "created_at", "text")
 _PAGES = {
     "www.gazette.example/news/river-bursts-banks": "River bursts its banks as the old town is cleared",
@@ -44,6 +45,7 @@ class Page(NamedTuple):
     status: int
     location: str = ""
     title: str = ""
+    captured: str = ""  # for an archive's answer: the URL that it is a capture of
 
 
 def make_sample() -> tuple[list[tuple[str, str, str, str]], dict[str, Page]]:
@@ -70,7 +72,8 @@ def make_sample() -> tuple[list[tuple[str, str, str, str]], dict[str, Page]]:
 def _spellings(target: str, number: int, web: dict[str, Page]) -> list[str]:
     """Several links to one page: plain, tracked, shortened, and shortened twice."""
     short, twice = f"http://sho.example/a{number:02}", f"http://tiny.example/b{number:02}"
-    if not target:
+    if not target:  # the shortener has dropped it, but an archive knows
+        web[f"{ARCHIVE}/{short}"] = Page(301, f"http://{next(iter(_PAGES))}", captured=short)
         return [short]
     tracked = f"{target}{'&' if '?' in target else '?'}utm_source=social"
     web |= {short: Page(301, tracked), twice: Page(302, short)} | ({tracked: web[target]} if target in web else {})

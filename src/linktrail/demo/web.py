@@ -1,6 +1,7 @@
 """The sample's web, served on loopback as a proxy, since only a proxy's port can stand in for port 80."""
 
 import html
+import re
 import socket
 import threading
 from collections.abc import Iterator, Mapping
@@ -25,11 +26,14 @@ def serving(web: Mapping[str, Page]) -> Iterator[str]:
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            page = web.get(self.path, Page(404))
+            page = web.get(re.sub(r"/\d{14}id_", "", self.path), Page(404))
             self.send_response(page.status)
             self.send_header(
                 *("Location", page.location) if page.location else ("Content-Type", "text/html; charset=utf-8")
             )
+            if page.captured:
+                self.send_header("Memento-Datetime", "Mon, 12 Feb 2024 09:00:00 GMT")
+                self.send_header("Link", f'<{page.captured}>; rel="original"')
             self.end_headers()
             self.wfile.write(f"<title>{html.escape(page.title)}</title>".encode())
 

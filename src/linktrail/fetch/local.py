@@ -70,7 +70,9 @@ class LocalFetcher:
     def _sort(self, reply: Reply) -> None:
         result, outages = reply.result, self._outages
         before = self._failed_before.pop(reply.request.key, None) if self._failed_before else None
-        if result.failure in _NO_ANSWER:
+        if reply.request.for_archive:  # the archive's failure is no finding in any case
+            self._deliver(reply)
+        elif result.failure in _NO_ANSWER:
             if before and _is_alike(before, result):
                 self._ready.append((reply.request, result._replace(confirmed=True)))
             else:

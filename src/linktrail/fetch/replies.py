@@ -96,7 +96,16 @@ class Requester:
 
     def send(self, request: HopRequest, *, last: bool = False) -> None:
         self.engine.submit(
-            Request(request.url, request.key.method, request.cookies or (), request, request.max_bytes), last=last
+            Request(
+                request.url,
+                request.key.method,
+                request.cookies or (),
+                request,
+                request.max_bytes,
+                request.for_archive,
+                request.gap,
+            ),
+            last=last,
         )
 
     def _own(self, request: HopRequest, then: OnReply) -> Request:

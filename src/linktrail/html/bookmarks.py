@@ -44,5 +44,9 @@ def import_entries(bookmarks: list[Bookmark]) -> Iterator[Entry]:
     """A dead link is imported as its Wayback Machine copy, which can still be read."""
     for each in bookmarks:
         seconds = str(int(in_utc(each.timestamp).timestamp())) if each.timestamp else ""
-        url = (each.dead and wayback(each.url, each.timestamp)) or web_link(each.url) or each.url
+        url = (
+            (each.dead and (web_link(each.archived_copy) or wayback(each.url, each.timestamp)))
+            or web_link(each.url)
+            or each.url
+        )
         yield Entry(url, each.title or each.url, each.text, seconds, each.dead)

@@ -40,6 +40,7 @@ from linktrail.urls.rules import Rules
 
 _FIRST_RETRY = 0.5
 _TIDY_EVERY = 120.0
+_ARCHIVE_PAUSE = 60.0  # to ignore its 429 for a minute blocks the address for an hour
 
 
 class Engine:
@@ -48,7 +49,7 @@ class Engine:
     ) -> None:
         self.clock = system.clock
         self.hosts = HostRegistry(rules, policy, self.clock)
-        self._retries = settings.retries
+        self._policy, self._retries = policy, settings.retries
         self._timers, guard = Timers(self.clock), Guard(settings.allow_network)
         self.keeps_whole_bodies = reading.spool is not None
         kind = WholeTransfer if self.keeps_whole_bodies else Transfer
@@ -224,6 +225,8 @@ class Engine:
         elif origin.barred:
             request.sent_at = origin.named_at
             self._end(request, origin, origin.barred)
+        elif request.gap and self._policy.keeps_gaps() and now < origin.site.gap_until:
+            self._timers.at(origin.site.gap_until, partial(self._enqueue, request, origin))
         elif (breaker.down and now < breaker.probe_at) or (
             origin.active >= UNPROVEN_CONNECTIONS and not breaker.proven
         ):
@@ -248,7 +251,7 @@ class Engine:
         if origin.breaker.down and not request.is_probe:
             origin.breaker.probed(now)
         site.limiter.sent(now)
-        site.address_turn = False
+        site.address_turn, site.gap_until = False, now + request.gap if request.gap else site.gap_until
         site.active += 1
         origin.active += 1
         request.tries *= request.sent_at >= self.resumed_at
@@ -276,11 +279,13 @@ class Engine:
             origin.breaker.missed(request.url.href, response.failure, request.sent_at, now)
             if origin.breaker.down:
                 self._down.add(origin)
-        if response.status in BUSY_STATUSES:
-            quota = response.status == 429
-            waived = limiter.told_to_wait(request.url.href, response.retry_after(), request.sent_at, now, quota)
-        elif response.status:
-            limiter.answered(response.status, request.sent_at, now)
+        status = _own_status(request, response)
+        if status in BUSY_STATUSES:
+            wait = response.retry_after()
+            wait = max(wait or 0, _ARCHIVE_PAUSE) if request.for_archive and status == 429 else wait
+            waived = limiter.told_to_wait(request.url.href, wait, request.sent_at, now, quota=status == 429)
+        elif status:
+            limiter.answered(status, request.sent_at, now)
         if waived and not request.is_probe and now >= limiter.closed_until and request.waive():
             response.discard()
             self._enqueue(request, origin)
@@ -301,7 +306,7 @@ class Engine:
         transient = (
             not response.final
             if response.failure
-            else is_transient(response.status) and response.status != NETWORK_AUTHENTICATION
+            else is_transient(_own_status(request, response)) and response.status != NETWORK_AUTHENTICATION
         )
         if request.is_probe or (request.method == "HEAD" and response.status and response.status not in BUSY_STATUSES):
             transient = False  # after a HEAD, a GET comes in any case
@@ -339,3 +344,8 @@ class Engine:
         self._tidy_at = now + _TIDY_EVERY
         self._address_turns = {address: turn for address, turn in self._address_turns.items() if turn > now}
         self.hosts.forget_idle(now)
+
+
+def _own_status(request: Request, response: Response) -> int:
+    """An archive replays errors too, and those say nothing of the archive."""
+    return 200 if request.for_archive and response.header(b"memento-datetime") else response.status

@@ -30,6 +30,7 @@ class Site:
     queue: "deque[tuple[Request, Origin]]" = field(default_factory=deque)
     active: int = 0
     called: bool = False  # it stands in the engine's line, or has a timer that will put it there
+    gap_until: float = 0.0
     address_turn: bool = False  # its wait for a shared address is booked
 
 

@@ -20,6 +20,8 @@ class Request:
     cookies: tuple[bytes, ...] = ()  # as libcurl lists them: Netscape lines
     tag: Any = None  # the caller's own
     max_bytes: int | None = None  # in place of the run's limit
+    for_archive: bool = False
+    gap: float = 0.0  # the least time since the site's last request that had one
     tries: int = 0
     waivers: int = 0  # tries that did not count, since they failed through no fault of the URL
     sent_at: float = 0.0

@@ -9,12 +9,13 @@ from linktrail.credentials import EVERY_SITE, is_secret
 from linktrail.errors import InputError
 from linktrail.net.client import Route
 from linktrail.net.proxies import Proxies
-from linktrail.net.rate_limiter import ADDRESS_RATE, SHORTENER, Limits
+from linktrail.net.rate_limiter import ADDRESS_RATE, ARCHIVE, SHORTENER, Limits
 from linktrail.settings import NetSettings
 from linktrail.urls.parse import Url, parse_link
 from linktrail.urls.sites import host_named, is_within, site_of
 
 S = TypeVar("S", bound=NetSettings)
+_WAYBACK = "archive.org"
 _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 
 
@@ -39,7 +40,7 @@ class RequestPolicy:
     def __init__(self, settings: NetSettings, usual: Limits, wait: float = 0) -> None:
         """`usual` is for a site that is no shortener, and `wait` the least pause after each of its answers."""
         self._settings, self._usual, self.wait = settings, usual, wait
-        self._address_rate = ADDRESS_RATE
+        self._address_rate, self._archive = ADDRESS_RATE, ""
         self._proxies = Proxies(settings.proxy)
         self._site_rates = {
             site_of(host_named(site, "--site-rate")): float(rate)
@@ -61,12 +62,20 @@ class RequestPolicy:
         return is_within(url.host, self._secret_hosts) and (url.scheme == "https" or not self._https_only)
 
     def limits(self, site: str, shortener: bool) -> Limits:
-        limits = SHORTENER if shortener else self._usual
+        limits = ARCHIVE if site == self._archive else SHORTENER if shortener else self._usual
         connections = self._settings.per_site or limits.connections
         rate = self._site_rates.get(site, self._settings.rate)
+        if site == self._archive == _WAYBACK:  # no option lifts its pace
+            connections, rate = min(connections, limits.connections), min(rate or math.inf, limits.ceiling)
         if rate is None:
             return limits._replace(connections=connections)
         return Limits(connections, rate or math.inf, rate or math.inf)
+
+    def pace_archive(self, url: str) -> None:
+        self._archive = site_of(host_named(url, "--wayback"))
+
+    def keeps_gaps(self) -> bool:
+        return self._archive == _WAYBACK or self._settings.rate is None
 
     def address_rate(self, limits: Limits) -> float:
         return max(self._address_rate, limits.ceiling)

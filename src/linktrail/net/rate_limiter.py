@@ -25,6 +25,7 @@ class Limits(NamedTuple):
 SITE = Limits(4, 2, 10)
 ARCHIVED_SITE = Limits(1, 1, 2)
 SHORTENER = Limits(16, 20, 100)
+ARCHIVE = Limits(8, 8, 8)  # 80% of the Wayback Machine's 600 a minute
 
 
 def next_turn(turn: float, now: float, rate: float) -> float:

@@ -5,7 +5,7 @@ the cache alike. So a warm run takes the same decisions as a cold one.
 """
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ class HopRequest(NamedTuple):
     afresh: bool = False
     stored_only: bool = False  # it is not worth a request
     for_robots: bool = False
+    for_archive: bool = False
+    gap: float = 0.0  # seconds since the site's last request that had one
     max_bytes: int | None = None  # in place of the run's limit
 
 
@@ -58,6 +60,7 @@ _WEB_FALLBACK = re.compile(
 )  # in a link to an app
 NOT_CHECKED = HopResult(failure=Outcome.NOT_CHECKED)
 NEEDS_COOKIES = HopResult(failure="needs cookies")
+_NONE: Mapping[str, HopResult] = {}
 _new = tuple.__new__
 
 
@@ -72,19 +75,24 @@ class RedirectPolicy:
     worth_asking: Callable[[Url, bool], bool] | None = None  # given a URL, and whether it is a short link
 
 
-def follow(link: str, policy: RedirectPolicy) -> Generator[HopRequest, HopResult, Chain]:
+def follow(
+    link: str, policy: RedirectPolicy, recovered: Mapping[str, HopResult] = _NONE
+) -> Generator[HopRequest, HopResult, Chain]:
+    """`recovered` has results that stand in place of some URLs' own."""
     url = parse_link(link)
     if "…" in link and is_cut(link):
         return Chain([], Outcome.TRUNCATED)
     if not url:
         return Chain([], Outcome.OTHER_SCHEME if is_off_web(link) else Outcome.INVALID_URL)
     afresh: set[str] = set()
-    while not (chain := (yield from _walk(url, policy, afresh))):
+    while not (chain := (yield from _walk(url, policy, afresh, recovered))):
         pass
     return chain
 
 
-def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRequest, HopResult, Chain | None]:
+def _walk(
+    url: Url, policy: RedirectPolicy, afresh: set[str], recovered: Mapping[str, HopResult]
+) -> Generator[HopRequest, HopResult, Chain | None]:
     """Walk the chain once. Give None if it must be walked again, with more hops in `afresh` for their cookies."""
     hops: list[Hop] = []
     asked: list[HopKey] = []
@@ -117,7 +125,7 @@ def _walk(url: Url, policy: RedirectPolicy, afresh: set[str]) -> Generator[HopRe
             cookies = ()  # asking again brought none
         stored_only = policy.worth_asking is not None and not policy.worth_asking(url, short)
         request = HopRequest(key, url, short, cookies, private, requested in afresh, stored_only)
-        result = yield request
+        result = recovered.get(requested) or (yield request)
         if result.method == "HEAD" and _refuses_head(result, short):
             result = yield request._replace(key=key._replace(method="GET"))
         if result is NEEDS_COOKIES:

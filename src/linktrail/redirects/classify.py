@@ -1,14 +1,12 @@
 """Classifying a chain: the first rule that gives a verdict decides its outcome and its destination."""
 
-from collections.abc import Callable, Generator
-from dataclasses import replace
+from collections.abc import Callable
 from functools import lru_cache
 
-from linktrail.model import Destination, HopResult, Outcome, Resolution, Resolved
+from linktrail.model import Destination, Outcome, Resolution, Resolved
 from linktrail.redirects import rot_rules, sign_rules, wall_rules
-from linktrail.redirects.chain import Chain, Hop, HopRequest, RedirectPolicy, follow
+from linktrail.redirects.chain import Chain, Hop
 from linktrail.redirects.ending import Ending, Verdict, is_home_page
-from linktrail.redirects.identity import made_up_sibling
 from linktrail.redirects.shapes import is_home
 from linktrail.redirects.state import state_of
 from linktrail.timestamps import format_timestamp
@@ -39,27 +37,13 @@ def decide(ending: Ending) -> Verdict:
     return ending.verdict(ending.outcome)
 
 
-def resolve(link: str, policy: RedirectPolicy) -> Generator[HopRequest, HopResult, Resolution]:
-    """Follow a link and classify its chain. Where a redirect is suspect, a URL that cannot exist is followed too."""
-    chain = yield from follow(link, policy)
-    if not chain.hops:
-        return classify(link, chain, policy.rules)
-    verdict = decide(ending := Ending(chain, policy.rules))
-    if not verdict.rule and (suspect := rot_rules.suspect_hop(ending)):
-        worth_asking = policy.worth_asking or (lambda *_: True)
-        probing = replace(policy, worth_asking=lambda url, short: not short and worth_asking(url, short))
-        ending.sibling = yield from follow(made_up_sibling(drop_trackers(suspect.url, suspect.host)), probing)
-        verdict = decide(ending)
-    return _resolution(link, chain, ending, verdict)
-
-
 def classify(link: str, chain: Chain, rules: Rules) -> Resolution:
     if not chain.hops:
         return Resolution(Resolved(link, link.strip(), chain.outcome or Outcome.INVALID_URL), _NOWHERE)
-    return _resolution(link, chain, ending := Ending(chain, rules), decide(ending))
+    return resolution_of(link, chain, ending := Ending(chain, rules), decide(ending))
 
 
-def _resolution(link: str, chain: Chain, ending: Ending, verdict: Verdict) -> Resolution:
+def resolution_of(link: str, chain: Chain, ending: Ending, verdict: Verdict) -> Resolution:
     outcome, furthest, shared, counted, rule = verdict
     destination = _NOWHERE if chain.beyond else destination_at(counted.url, counted.host, ending.rules)
     times = [hop.result.checked_at for hop in chain.hops if hop.result]

@@ -7,11 +7,13 @@ from contextlib import suppress
 from linktrail.credentials import EVERY_SITE, is_secret, redacted_header
 from linktrail.fetch.loop import HopStore
 from linktrail.fetch.replies import EarlierAnswers
-from linktrail.model import HopResult
+from linktrail.model import IMPORTED, HopResult
 from linktrail.redirects.chain import HopKey, HopRequest
 from linktrail.redirects.cookies import digest
+from linktrail.redirects.recovery import ARCHIVED
+from linktrail.redirects.shapes import looks_short
 from linktrail.resolving.database import CacheFile, LockedError, Observation
-from linktrail.resolving.freshness import History, in_place_of, last_redirect, newest, screened
+from linktrail.resolving.freshness import RECOVERED, History, in_place_of, last_redirect, newest, screened
 from linktrail.settings import NetSettings, ResolveSettings
 from linktrail.timestamps import DAY
 
@@ -20,8 +22,8 @@ _MOST_ORIGINS = 10_000
 
 
 class HopCache(HopStore):
-    def __init__(self, file: CacheFile, settings: ResolveSettings) -> None:
-        self._file, self._settings = file, settings
+    def __init__(self, file: CacheFile, settings: ResolveSettings, archive: str) -> None:
+        self._file, self._settings, self._archive = file, settings, archive
         self._started = time.time()
         self._fresh_since = self._started - (0 if settings.refresh else settings.max_age * DAY)
         everywhere = settings.header_site == EVERY_SITE
@@ -32,11 +34,14 @@ class HopCache(HopStore):
         self._private: dict[HopKey, HopResult] = {}
         # Into an empty cache, a set of hashes saves nearly every look-up.
         self._saved: set[int] | None = set() if file.is_empty() else None
+        self._had_any = self._saved is None
         self._stale: dict[HopKey, HopResult] = {}
         self._next_write = 0.0
         self.answers: EarlierAnswers = {}  # of those that were used, one for each origin
 
     def _context(self, key: HopKey) -> str:
+        if key.context == ARCHIVED:
+            return RECOVERED
         return f"{self._variant}/{key.context}" if self._variant or key.context else ""
 
     def _observations(self, url: str) -> History:
@@ -44,12 +49,17 @@ class HopCache(HopStore):
         return self._unsaved[url] + stored if url in self._unsaved else stored
 
     def _history(self, request: HopRequest) -> History:
-        history = self._observations(request.key.url)
+        url, history = request.url, self._observations(request.key.url)
+        if self._had_any and (request.short or looks_short(url)) and not any(each.result.via for each in history):
+            twin = f"{'http' if url.scheme == 'https' else 'https'}{request.key.url.removeprefix(url.scheme)}"
+            history = [*history, *(each for each in self._file.history(twin) if each.result.detail == IMPORTED)]
         return history and screened(request.url, history, self._observations)
 
     def get(self, request: HopRequest) -> HopResult | None:
-        if request.afresh:
+        if request.afresh or request.for_archive:
             return None
+        if request.key.context == ARCHIVED:
+            return self._recovered(request.key.url)
         if request.private:
             return self._private.get(request.key)
         if not (history := self._history(request)) or not (result := self._standing(request, history)):
@@ -64,7 +74,14 @@ class HopCache(HopStore):
             if settings.offline or result.checked_at >= (self._started if result.transient else self._fresh_since):
                 return in_place_of(result, request.url, request.short, history) if len(history) > 1 else result
             self._stale = {key: result}
-        return last_redirect(request.url, history, key.method) if request.short and not settings.refresh else None
+        lasting = history if request.short else [each for each in history if each.result.detail == IMPORTED]
+        return None if settings.refresh else last_redirect(request.url, lasting, key.method)
+
+    def _recovered(self, url: str) -> HopResult | None:
+        """What was found stands for ever. That an archive has nothing lasts like any answer."""
+        results = [each.result for each in self._observations(url) if each.context == RECOVERED]
+        fresh = (each for each in results if each.detail == self._archive and each.checked_at >= self._fresh_since)
+        return next((each for each in results if each.status != 404), None) or next(fresh, None)
 
     def _remember(self, request: HopRequest, result: HopResult) -> None:
         origin = request.url.scheme, request.url.authority
@@ -79,6 +96,8 @@ class HopCache(HopStore):
 
     def put(self, request: HopRequest, result: HopResult) -> HopResult:
         key = request.key
+        if request.for_archive:
+            return result
         if request.private:
             self._private[key] = result
             return result

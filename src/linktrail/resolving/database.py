@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, starmap
 from operator import attrgetter
@@ -16,6 +17,7 @@ from linktrail.options import StrPath
 FORMAT = 2
 _APPLICATION = 0x4C4E4B54  # "LNKT"
 _BUSY_SECONDS, _BRIEFLY = 30, 0.05
+_BATCH = 100_000
 # A result's fields that are stored, and their columns.
 _STORED = {name: name for name in HopResult._fields if name not in ("cookies", "attachment")} | {
     "redirect_target": "onward"
@@ -168,6 +170,29 @@ class CacheFile:
         self._db.execute(f"PRAGMA busy_timeout = {1000 * (_BUSY_SECONDS if wait else _BRIEFLY):.0f}")
         with self._explained(), self._transaction():
             return self._db.executemany(_INSERT, map(Observation.row, observations)).rowcount
+
+    def add_many(
+        self, columns: Sequence[str], rows: Iterable[Sequence[Any]], alike: Mapping[str, Any]
+    ) -> tuple[int, int]:
+        """Add rows of some columns, with `alike` for the others. Say how many there were, and how many were new.
+
+        All are read before any is added. Sorted, they go in many times faster.
+        Between batches, other runs have their turn.
+        """
+        db, listed, new = self._db, ", ".join(columns), 0
+        values = ", ".join(name if name in columns else f":{name}" for name in COLUMNS)
+        insert = f"INSERT OR IGNORE INTO observations SELECT {values} FROM sorted WHERE rowid BETWEEN :at AND :to"
+        with self._explained():
+            db.execute("BEGIN")
+            with db:
+                db.execute(f"CREATE TEMP TABLE given ({listed})")
+                count = db.executemany(f"INSERT INTO given VALUES ({', '.join('?' * len(columns))})", rows).rowcount
+                db.execute("CREATE TEMP TABLE sorted AS SELECT * FROM given ORDER BY url")
+            for at in range(0, count, _BATCH):
+                time.sleep(_BRIEFLY if at else 0)
+                with self._transaction():
+                    new += db.execute(insert, {**alike, "at": at + 1, "to": at + _BATCH}).rowcount
+        return count, new
 
     def remove(self, observations: Iterable[Observation]) -> int:
         keys = [(url, result.checked_at, context, result.method) for url, context, result in observations]

@@ -1,24 +1,21 @@
 """Observations as rows of a table, to share or cite, and back."""
 
-import marshal
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
-from itertools import islice
 
 from linktrail.errors import InputError
-from linktrail.model import Outcome, Summary
+from linktrail.model import IMPORTED, HopResult, Outcome, Summary
 from linktrail.resolving.database import ADDED_COLUMNS, COLUMNS, CacheFile, Observation, cache_path
-from linktrail.settings import CacheSettings, ExportSettings
+from linktrail.resolving.dumps import Pair, without_scheme
+from linktrail.settings import CacheSettings, ExportSettings, ImportSettings
 from linktrail.tables.relation import Relation
 from linktrail.text import counted
 from linktrail.timestamps import DAY, in_utc, parse_timestamp
 from linktrail.urls.parse import parse, parse_link
 from linktrail.urls.rules import Rules, load_rules
 from linktrail.urls.unwrap import unwrap
-
-_BATCH = 20_000
 
 
 def _along_chains(file: CacheFile, links: Iterable[str], rules: Rules) -> Iterator[Observation]:
@@ -76,14 +73,30 @@ def import_table(table: Relation, settings: CacheSettings) -> Summary:
                     f"Row {number:,} of {table.name} is faulty ({error}), so nothing was imported."
                 ) from None
 
-    with closing(CacheFile(cache_path(settings.cache))) as file, table.workspace.scratch_file(table) as checked:
-        sound, batches, new = observations(), 0, 0
-        while batch := [each.row() for each in islice(sound, _BATCH)]:
-            checked.write(marshal.dumps(batch))
-            batches += 1
-        checked.seek(0)
-        for _ in range(batches):  # between them, a run that shares the cache has its turn
-            new += file.add([Observation.of_row(*row) for row in marshal.load(checked)])
+    with closing(CacheFile(cache_path(settings.cache))) as file:
+        _, new = file.add_many(COLUMNS, map(Observation.row, observations()), {})
     return table.summary(
         f"Imported {counted(table.rows, 'observation')}.", {"new": new, "already known": table.rows - new}
     )
+
+
+def reached_from(links: Collection[str], settings: ImportSettings) -> set[str]:
+    """These links and those that the cache knows them to lead to, without their schemes."""
+    rules = load_rules(settings.rules)
+    urls = list(map(parse_link, links))
+    with closing(CacheFile(cache_path(settings.cache))) as file:
+        urls += (
+            parse(each.result.redirect_target, each.url)
+            for each in _along_chains(file, links, rules)
+            if each.result.via
+        )
+    return {without_scheme(unwrap(url, rules).requested) for url in urls if url}
+
+
+def import_pairs(pairs: Iterable[Pair], settings: CacheSettings) -> dict[str, int]:
+    redirect = Observation("", "", HopResult(status=301, detail=IMPORTED, via="location", confirmed=True))
+    with closing(CacheFile(cache_path(settings.cache))) as file:
+        count, new = file.add_many(
+            ("url", "checked_at", "onward"), pairs, dict(zip(COLUMNS, redirect.row(), strict=True))
+        )
+    return {"new": new, "already known": count - new}

@@ -6,11 +6,12 @@ for the hops that set the request's cookies.
 
 from collections.abc import Callable, Sequence
 
-from linktrail.model import TURNED_AWAY, HopResult
+from linktrail.model import IMPORTED, TURNED_AWAY, HopResult
 from linktrail.redirects.interception import looks_intercepted, off_site_target
 from linktrail.resolving.database import Observation
 from linktrail.urls.parse import Url
 
+RECOVERED = "/archive"  # the context of what an archive told
 History = Sequence[Observation]  # newest first
 
 
@@ -43,9 +44,13 @@ def in_place_of(result: HopResult, url: Url, short: bool, history: History) -> H
 
     No failure erases a known target. Nor does anything else that a shortener says, but a new target.
     """
-    if short and not leaves_site(url, result):
+    if (short or any(each.result.detail == IMPORTED for each in history)) and not leaves_site(url, result):
         return last_redirect(url, history, result.method) or result
-    last_word = [each for each in history if not each.result.transient][:1] if result.transient else []
+    last_word = (
+        [each for each in history if not each.result.transient and each.context != RECOVERED][:1]
+        if result.transient
+        else []
+    )
     return last_redirect(url, last_word, result.method) or result
 
 

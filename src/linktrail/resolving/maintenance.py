@@ -9,7 +9,7 @@ from itertools import groupby
 
 from linktrail.model import HopResult, Summary
 from linktrail.resolving.database import CacheFile, Observation, cache_path
-from linktrail.resolving.freshness import leaves_site
+from linktrail.resolving.freshness import RECOVERED, leaves_site
 from linktrail.settings import CacheSettings, PruneSettings
 from linktrail.text import counted
 from linktrail.timestamps import DAY, format_timestamp
@@ -49,7 +49,10 @@ def prune(settings: PruneSettings) -> Summary:
             for each in file:
                 old = each.result.checked_at < before
                 lasting = old and (url := parse(each.url)) is not None and leaves_site(url, each.result)
-                account["kept as redirects to other sites" if lasting else "removed" if old else "kept as recent"] += 1
+                lasting = lasting or (old and each.context == RECOVERED and each.result.status < 300)
+                account[
+                    "kept as redirects to other sites, or copies" if lasting else "removed" if old else "kept as recent"
+                ] += 1
                 if old and not lasting:
                     yield each
 

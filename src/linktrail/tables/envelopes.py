@@ -49,8 +49,10 @@ def _is_post(item: Any, keep: Keep, depth: int = 1) -> bool:
 
 def _held(record: dict[str, Any], keep: Keep) -> list[Any]:
     """The lists of posts in an envelope. A post is none, whatever lists it has."""
+    if isinstance(record.get("text"), str) or _has_text(record):
+        return []
     lists = [(key, items) for key, items in _lists(record) if isinstance(next(iter(items), None), dict)]
-    if not lists or keep(record) or _has_text(record) or any(_has_text(record.get(key)) for key in names.BODIES):
+    if not lists or keep(record) or any(_has_text(record.get(key)) for key in names.BODIES):
         return []
     lists = [
         (key, items)

@@ -57,11 +57,17 @@ class WithResults(Extended):
     """
 
     def __init__(
-        self, base: Relation, link: str, results: LinkResults, columns: Mapping[str, ColumnType], rules: Rules | None
+        self,
+        base: Relation,
+        link: str,
+        results: LinkResults,
+        columns: Mapping[str, ColumnType],
+        rules: Rules | None,
+        without: Sequence[str] = (),
     ) -> None:
         self._results, self._width, self.rules = results, len(columns), rules
         first, *others = columns.items()
-        super().__init__(base, Extension(link, lambda: self._added, dict([first]), dict(others)))
+        super().__init__(base, Extension(link, lambda: self._added, dict([first]), dict(others), without))
         self.link = self._cell_for(link)
 
     def _added(self, link: str) -> Added:
@@ -84,9 +90,9 @@ class WithResults(Extended):
             f"base.{self.base_cells[cell]} AS {cell}" if cell in self.base_cells else f"{next(added)} AS {cell}"
             for cell in self.cells
         )
-        return f"""(SELECT {", ".join(cells)}, shared_link
-            FROM (SELECT *, coalesce({self._extension.key}, '') AS shared_link FROM {self._base.sql}) AS base
-            JOIN {self._results_sql} AS results ON shared_link = coalesce(results.c0, ''))"""
+        return f"""(SELECT {", ".join(cells)}, base.own_link AS shared_link
+            FROM (SELECT *, coalesce({self._extension.key}, '') AS own_link FROM {self._base.sql}) AS base
+            JOIN {self._results_sql} AS results ON base.own_link = coalesce(results.c0, ''))"""
 
     @property
     def destinations_sql(self) -> str:

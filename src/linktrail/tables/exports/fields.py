@@ -23,6 +23,8 @@ Reader = Callable[[Record], Iterable[Post]]
 def first(record: Any, *paths: str) -> str:
     """The text at the first of these paths that has any."""
     for path in paths:
+        if type(record) is dict and type(own := record.get(path)) is str and own:
+            return own
         for value in reach(record, path):
             if text := text_of(value):
                 return text
