@@ -4,12 +4,15 @@
 scale.py small                         --help, and one URL
 scale.py warm [POSTS [LINKS]]          resolve, top and report from a warm cache; nothing is requested
 scale.py shapes                        extract on long posts and exports, and .xlsx out and in
+scale.py dump [LINES]                  cache import of a dump of short links
 closed_web.py --delay 0.5 -- scale.py cluster    archive on one Dask worker, then on two
 """
 
 import json
+import lzma
 import os
 import random
+import string
 import subprocess
 import sys
 import tempfile
@@ -88,6 +91,16 @@ def shapes() -> None:
     timed("top links.xlsx")
 
 
+def dump(lines: int = 5_000_000) -> None:
+    rng = random.Random(7)
+    with lzma.open("dump.txt.xz", "wt", preset=0) as file:
+        file.write("#FORMAT: BEACON\n#PREFIX: https://goo.gl/\n\n")
+        for n in range(lines):
+            code = "".join(rng.choices(string.ascii_letters + string.digits, k=6))
+            file.write(f"{code}|https://www.site{rng.randrange(50_000)}.example/2012/a-story-{n}\n")
+    timed("cache import dump.txt.xz --cache c.db")
+
+
 def cluster() -> None:
     assert "LAB_LOG" in os.environ, "run this inside closed_web.py"
     Path("links.txt").write_text("".join(f"https://www.lab-site{n % 500}.com/story/{n}\n" for n in range(3000)))
@@ -108,7 +121,7 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    workloads = {each.__name__: each for each in (small, warm, shapes, cluster)}
+    workloads = {each.__name__: each for each in (small, warm, shapes, dump, cluster)}
     if len(sys.argv) < 2 or sys.argv[1] not in workloads:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

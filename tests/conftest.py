@@ -52,6 +52,20 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def hurried(speed):
+    """The command on a clock that runs fast. Its name server fails for each name in the file `servfail`, or for `*`."""
+    source = f"""
+import pathlib, socket, time, linktrail.system as system
+def lookup(host):
+    if (path := pathlib.Path("servfail")).exists() and {{host, "*"}} & set(path.read_text().split()):
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure")
+    return system.system_lookup(host)
+system.THIS_MACHINE = system.System(lambda: time.perf_counter() * {speed}, lookup)
+from linktrail.cli.main import main
+main()"""
+    return {"program": ("-c", source)}
+
+
 def read_rows(text):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 

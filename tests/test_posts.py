@@ -104,6 +104,21 @@ def test_an_id_that_tells_nothing_makes_no_repeat(run, rows):
             ],
             [A, B],
         ),
+        (
+            [
+                ("id", "url", "selftext"),
+                ("a1", A, ""),
+                ("a2", "https://www.reddit.com/r/x/comments/a2/hi/", f"see {B}"),
+            ],
+            [A, B],
+        ),
+        (
+            [
+                ("id", "text", "entities.urls"),
+                (1, f"see {T}", repr([{"url": T, "expanded_url": A, "display_url": "a.org/s…"}])),
+            ],
+            [A],
+        ),
         ([("subreddit", "title", "url"), ("news", "One", f"{A}?a=1&amp;b=2")], [f"{A}?a=1&b=2"]),
     ],
 )
@@ -151,6 +166,10 @@ def test_a_folder_passes_over_what_holds_no_posts(run):
     [
         ({"self": "https://api.example.org/?page=1", "results": [{"text": f"see {A}"}]}, [A]),
         ({"made": "1 May 2024", "result": {"found": [{"body": f"see {A}"}, {"body": f"see {B}"}]}}, [A, B]),
+        ({"user": {"0": "ann", "1": "bob"}, "text": {"0": f"see {A}", "1": f"see {A}"}}, [A, A]),
+        ({"columns": ["user", "text"], "data": [["ann", f"see {A}"], ["bob", f"see {A}"]]}, [A, A]),
+        ({"status": 1, "list": {"11": {"given_url": A}, "12": {"given_url": B}}}, [A, B]),
+        ([{"id": "1", "account": {"acct": "ann"}, "content": "", "reblog": {"content": f'<a href="{A}">a</a>'}}], [A]),
         ({"text": f"see {A}", "comments": [{"text": B}, {"text": C}]}, [A]),
         ({"id": 1, "said": f"see {A}", "tags": [{"name": "two words"}, {"name": "and more"}]}, [A]),
         ([{"kind": "x", "data": {"desc": f"see {A}", "author": {"avatar": B}, "cover": C}}], [A]),
@@ -210,8 +229,14 @@ def test_an_older_mastodon_archive_keeps_its_direct_messages(tmp_path):
     assert urls(tmp_path / "archive.tar.gz") == [A]
 
 
-def test_slacks_export_gives_its_channels_only(run):
-    for name, link in (("news/2024-01-01", A), ("D012345678/2024-01-01", SECRET), ("users", B), ("channels", C)):
+def test_slacks_export_gives_its_public_channels_only(run):
+    run.write("s/channels.json", json.dumps([{"name": "news", "purpose": {"value": f"see {C}"}}]))
+    for name, link in (
+        ("news/2024-01-01", A),
+        ("D012345678/2024-01-01", SECRET),
+        ("hr/2024-01-01", SECRET),
+        ("users", B),
+    ):
         run.write(
             f"s/{name}.json",
             json.dumps([{"type": "message", "ts": "1700000000.000100", "user": "U1", "text": f"<{link}|it>"}]),
@@ -382,3 +407,19 @@ def test_more_logs(run, line):
     run.write("logs/site-error.log.1", ["[error] oops"])
     [row] = run("searches", "logs", "--rows").rows
     assert (row["time"][:16], row["page"][:2], row["search"]) == ("2024-02-01T10:00", "/a", "flood")
+
+
+@pytest.mark.parametrize(
+    "private", ["messages/c123456789012345678/messages.csv", "messages/inbox/bob_1/a.csv", "messages.csv"]
+)
+def test_other_archives_keep_their_messages(run, private):
+    run.write("in/Connections.csv" if "/" not in private else "in/none.png", "name\nann\n")
+    run.write("in/Shares.csv", [("text", "date"), (f"see {A}", "")])
+    run.write(f"in/{private}", [("content", "from"), (f"see {SECRET}", "bob")])
+    assert urls(run.folder / "in") == [A]
+
+
+def test_a_time_in_a_column_of_its_own_and_dots_between_thousands(run):
+    run.write("in.csv", [("url", "date", "time", "timezone", "likes"), (A, "2020-01-01", "23:30:00", "-0500", "1.200")])
+    assert run("top", "in.csv", "--details").column("first_shared") == ["2020-01-02T04:30:00Z"]
+    assert "thousands or a fraction" in run("top", "in.csv", "--weight", "likes", code=2).err

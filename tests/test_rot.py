@@ -43,7 +43,7 @@ def resolved(link, web, rules=None):
     ("outcome", "title"),
     [
         *[("soft_404", title) for title in (
-            "404", "Error 404", "Not Found | Valley Times", "Oops! That page can’t be found. – The Valley Times",
+            "404", "404 Error Page", "Valley Times: Page not found", "Welcome to nginx!", "Error 404", "Not Found | Valley Times", "Oops! That page can’t be found. – The Valley Times",
             "404: Page not found", "Page Not Found - News - valley-times.com", "Valley Times :: Fehler 404",
             "Page introuvable - Le Journal du Val", "Страница не найдена — Долина", "页面不存在_山谷网", "404页面不存在",
             "お探しのページは見つかりませんでした｜谷新聞", "الصفحة غير موجودة - الوادي", "Sayfa Bulunamadı", "SAYFA BULUNAMADI",
@@ -77,7 +77,8 @@ def test_titles(outcome, title):
         ("https://www.youtube.com/watch?v=aaaaaaaaaaA", "Page Not Found - YouTube"),
         ("https://www.youtube.com/watch?v=aaaaaaaaaaA", "YouTube"),
         ("https://http.dev/429-too-many-requests", "429 Too Many Requests"),
-        ("https://ww2.radio.org/news/a-story", "A story"),
+        ("https://ww2.radio.org/news/a-story", ""),
+        ("https://docs.org/Status/429", "429 Too Many Requests - HTTP | Docs"),
     ],
 )
 def test_a_page_whose_subject_is_the_phrase_is_alive(link, title):
@@ -202,9 +203,13 @@ def test_one_paced_and_cached_request_serves_all_links_of_a_shape(run):
     links = [f"https://paper.org/{2010 + n}/0{n + 1}/story-of-{'abcde'[n]}.html" for n in range(5)]
     cold = run.resolve(links, *FAST)
     assert (cold.column("outcome"), cold.column("clean_url")) == (["soft_404"] * 5, links)
-    assert (len(web.requests), "with 7 requests" in cold.err) == (7, True)
+    asked = len(web.requests)
+    assert (len({url for url in web.urls() if "no-such-page" in url}), f"with {asked} requests" in cold.err) == (
+        1,
+        True,
+    )
     assert run.resolve(links, *FAST).out == run.resolve(links, "--offline").out == cold.out
-    assert (len(web.requests), run("top", "-", stdin=cold.out).column("url")) == (7, links)
+    assert (len(web.requests), run("top", "-", stdin=cold.out).column("url")) == (asked, links)
 
 
 def test_an_error_page_is_not_counted_from_a_file_either(run):

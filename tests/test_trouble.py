@@ -4,30 +4,17 @@ import gzip
 import itertools
 import socket
 import threading
+import time
 from collections import Counter
 
 import pytest
-from conftest import FAST, PAGE, read_rows
+from conftest import FAST, PAGE, hurried, read_rows
 
 from linktrail.net.congestion import CongestionControl, Flow
 from linktrail.system import system_lookup
 
 LINKS = [f"http://t.co/{n}" for n in range(150)]
 PORTAL = "302 http://gate.hotel.org/welcome?from=x"
-
-
-def hurried(speed):
-    """The command on a clock that runs fast. Its name server fails for each name in the file `servfail`, or for `*`."""
-    source = f"""
-import pathlib, socket, time, linktrail.system as system
-def lookup(host):
-    if (path := pathlib.Path("servfail")).exists() and {{host, "*"}} & set(path.read_text().split()):
-        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure")
-    return system.system_lookup(host)
-system.THIS_MACHINE = system.System(lambda: time.perf_counter() * {speed}, lookup)
-from linktrail.cli.main import main
-main()"""
-    return {"program": ("-c", source)}
 
 
 class World:
@@ -295,3 +282,57 @@ def test_a_full_line_lowers_the_limit_until_there_is_room_again():
 def test_slow_sites_are_not_a_full_line(flows, byte_rate, answers):
     control = CongestionControl(512)
     assert (control.update(flows, byte_rate, answers), control.limit) == (False, 512)
+
+
+def test_a_link_that_brings_an_outage_on_each_time_is_given_up(run):
+    def trouble(request):
+        if "site9" in request.url:
+            down_until[0] = time.monotonic() + 0.5
+        return time.monotonic() < down_until[0] and "drop"
+
+    down_until = [0]
+    World(run, trouble, good=0)
+    rows = run.resolve(
+        [*(f"http://site{n}.org/a" for n in range(5)), LINKS[9]],
+        *FAST,
+        "--site-rate",
+        "site9.org=0.1",
+        "--concurrency",
+        1,
+        **hurried(60),
+    ).rows
+    assert (rows[0]["state"], rows[-1]["state"]) == ("alive", "unclear")
+
+
+def test_one_site_that_stops_answering_still_gives_an_output(run):
+    World(run, lambda _: "drop", good=5)
+    for _ in range(2):
+        result = run.resolve([f"http://site1.org/{n}" for n in range(30)], *FAST, "--per-site", 1, **hurried(60))
+        assert Counter(result.column("state")) == {"alive": 5, "unclear": 25}
+
+
+def test_a_portal_that_a_few_links_met_is_not_their_destination(run):
+    world = World(
+        run, lambda request: "200 <title>Hotel WiFi Login</title>" if "gate" in request.url else PORTAL, good=0
+    )
+    assert run.resolve(LINKS[:2], *FAST).column("outcome") == ["walled"] * 2
+    world.calm()
+    assert run.resolve(LINKS[:2], *FAST).column("title") == ["Story 0", "Story 1"]
+
+
+@pytest.mark.parametrize("statuses", [["404 No"], ["404 No", "403 No"]])
+def test_refresh_compares_with_the_last_answers(run, statuses):
+    world, links = World(run), [f"http://site1.org/{n}" for n in range(20)]
+    run.resolve(links, *FAST)
+    world.good, world.trouble = 0, lambda _: statuses[len(world.web.requests) % len(statuses)]
+    assert set(run.resolve(links, *FAST, "--refresh").column("outcome")) == {"rate_limited"}
+
+
+def test_a_site_that_answered_today_and_now_refuses_connections_is_unclear(run, site):
+    run.serve({"https://paper.org/a": PAGE})
+    run.resolve([f"{site.url}/story"], *FAST)
+    site.close()
+    assert (
+        run.resolve([f"{site.url}/story", f"{site.url}/new", "https://paper.org/a"], *FAST).column("state")[1]
+        == "unclear"
+    )

@@ -22,6 +22,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          pipx install --python python3.12 pywb==2.10.0
           echo LINKTRAIL_TESTS_COMPLETE=1 >> "$GITHUB_ENV"  # a test that would be skipped fails
       - run: scripts/run demo
       - run: scripts/check

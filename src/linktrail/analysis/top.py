@@ -40,6 +40,13 @@ def _grouping(name: str, table: Relation, outlets: Outlets, settings: TopSetting
 def _weight_sql(table: Relation, name: str) -> str:
     """A column's numbers, which may have commas or spaces between their thousands, or a decimal comma."""
     cell = f"trim({table.require(name)})"
+    dotted = f"regexp_full_match({cell}, '-?[1-9]\\d{{0,2}}\\.\\d{{3}}')"
+    query = f"SELECT min({cell}) FILTER ({dotted}), bool_or(contains({cell}, '.') AND NOT {dotted}) FROM {table.sql}"
+    [(example, has_fractions)] = table.workspace.rows(query)
+    if example and not has_fractions:
+        raise InputError(
+            f"In {name!r}, {example} may be thousands or a fraction. Save it with no dots between thousands."
+        )
     grouped = f"regexp_full_match({cell}, '-?[1-9]\\d{{0,2}}([,\\pZ]\\d{{3}})+(\\.\\d+)?')"
     plain = f"CASE WHEN {grouped} THEN regexp_replace({cell}, '[,\\pZ]', '', 'g') ELSE replace({cell}, ',', '.') END"
     number, is_given = f"try_cast({plain} AS DOUBLE)", f"{cell} NOT IN {names.MISSING}"

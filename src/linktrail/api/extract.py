@@ -9,7 +9,7 @@ from linktrail.tables.cells import literal
 from linktrail.tables.choose import PostColumns, choice_notes, post_columns, without_other_shapes
 from linktrail.tables.exports.reading import LINKS, MARK
 from linktrail.tables.extended import Added, Extended, Extension
-from linktrail.tables.names import MISSING
+from linktrail.tables.names import ID, MISSING
 from linktrail.tables.relation import Relation
 from linktrail.tables.repeats import without_repeats
 from linktrail.tables.types import text_columns
@@ -50,7 +50,7 @@ def _stretch_sql(text: str) -> str:
     return f"CASE WHEN {markup} THEN {text} ELSE regexp_extract({text}, {literal(LINK_STRETCH)}) END"
 
 
-def _key_sql(columns: PostColumns) -> str:
+def _key_sql(columns: PostColumns, post_id: str) -> str:
     if columns.extra:
         cells = [
             f"'{_LIST}' || {each.cell}" if each.holds_urls and each.name != LINKS else _stretch_sql(each.cell)
@@ -60,7 +60,9 @@ def _key_sql(columns: PostColumns) -> str:
     text = _stretch_sql(f"coalesce({', '.join(each.cell for each in columns.texts)})")
     if not columns.lists:
         return text
-    lists = (f"CASE WHEN {each.cell} NOT IN {MISSING} THEN '{_LIST}' || {each.cell} END" for each in columns.lists)
+    own_page = f"concat('/comments/', {post_id}, '/')"  # what Reddit gives as the link of a post that has none
+    is_link = f"{{0}} NOT IN {MISSING} AND NOT contains({{0}}, {own_page})"
+    lists = (f"CASE WHEN {is_link.format(each.cell)} THEN '{_LIST}' || {each.cell} END" for each in columns.lists)
     listed = f"concat_ws('{_NEXT}', {', '.join(lists)})"
     return f"CASE WHEN {listed} = '' THEN {text} ELSE concat({listed}, '{_NEXT}{_BESIDE_LIST} ', {text}) END"
 
@@ -70,7 +72,7 @@ def extract_links(table: Relation, settings: ExtractSettings) -> Step:
     posts = without_repeats(without_other_shapes(table, choose), settings)
     finder = partial(_links_in, settings.base)
     extension = Extension(
-        posts.for_each_shape(lambda shape: _key_sql(choose(shape))),
+        posts.for_each_shape(lambda shape: _key_sql(choose(shape), shape.usual(ID) or "NULL")),
         lambda: finder,
         before=text_columns(["url"]),
         without=[LINKS],

@@ -10,7 +10,7 @@ from linktrail.model import Summary
 from linktrail.settings import BookmarkSettings, ExtractSettings, ReportSettings, ShareSettings
 from linktrail.tables.choose import holds_links_already, link_column, post_columns, without_other_shapes
 from linktrail.tables.link_results import WithResults
-from linktrail.tables.relation import Relation
+from linktrail.tables.relation import SEVERAL_FILES, Relation
 from linktrail.tables.repeats import without_repeats
 from linktrail.text import counted
 
@@ -77,7 +77,7 @@ def _by_stage(table: Relation, column: Sequence[str]) -> tuple[list[Relation], l
 def _joined(tables: Sequence[Relation]) -> Relation:
     if len(tables) == 1:
         return tables[0]
-    return Relation(tables[0].workspace, "The input", [part for table in tables for part in table.parts])
+    return Relation(tables[0].workspace, SEVERAL_FILES, [part for table in tables for part in table.parts])
 
 
 def _split(file: Relation) -> tuple[Relation, Relation | None]:

@@ -12,8 +12,9 @@ from linktrail.urls.sites import site_of
 
 
 class FirstAnswers:
-    def __init__(self, requester: Requester) -> None:
-        self._requester = requester
+    def __init__(self, requester: Requester, may_look: bool) -> None:
+        """`may_look`: the page that they lead to may be requested."""
+        self._requester, self._may_look = requester, may_look
 
     def check(self, alike: Sequence[Reply], cleared: Callable[[], None]) -> None:
         """Raise if these plain-http answers are a portal's. Short links to one story are alike too."""
@@ -33,6 +34,9 @@ class FirstAnswers:
         signs = portal_signs(last.request.url, target)
         if signs > 1 or (signs and len(sites) >= FEW) or (len(ordinary) >= FEW and target.scheme == "http"):
             raise _portal_error(last)
+
+        if not self._may_look:
+            return cleared()
 
         def landed(reply: Reply) -> None:
             if asks_to_sign_in(reply.result):

@@ -1,6 +1,7 @@
 """Fetching hops with this process's own engine. A result is passed on only once it is known to be the web's."""
 
 import time
+from collections import Counter
 
 from linktrail.fetch.outages import OutageWatch
 from linktrail.fetch.refusals import RefusalWatch
@@ -19,18 +20,23 @@ from linktrail.model import (
 from linktrail.redirects.chain import HopKey, HopRequest
 
 _NO_ANSWER = UNREACHABLE | {Outcome.BAD_RESPONSE}
+_RESENDS = 3
 _TEND_EVERY = 0.1
 
 
 class LocalFetcher:
-    def __init__(self, requester: Requester, progress: Progress, earlier: EarlierAnswers, *, strict: bool) -> None:
+    def __init__(
+        self, requester: Requester, progress: Progress, earlier: EarlierAnswers, *, strict: bool, may_look: bool
+    ) -> None:
         self._engine, self._requester = requester.engine, requester
         controls = Controls(earlier, time.time())
         self._outages = OutageWatch(self._requester, controls, progress, self._deliver, self._resend, strict=strict)
-        self._refusals = RefusalWatch(self._requester, controls, self._outages, progress, self._deliver_answer)
-        self._outages.has_answered = self._refusals.has_answered
+        self._refusals = RefusalWatch(
+            self._requester, controls, self._outages, progress, self._deliver_answer, may_look
+        )
         self._ready: list[tuple[HopRequest, HopResult]] = []
         self._failed_before: dict[HopKey, HopResult] = {}
+        self._resent = Counter[HopKey]()
         self._open = 0
         self._last_plain = ""
         self._next_tend = 0.0
@@ -40,7 +46,7 @@ class LocalFetcher:
         return self._engine.requests
 
     def submit(self, request: HopRequest, last_result: HopResult | None) -> None:
-        if last_result and last_result.failure and last_result.confirmed:
+        if last_result and last_result.failure in _NO_ANSWER and last_result.confirmed:
             self._failed_before[request.key] = last_result
         elif not self._outages.anything_answered:
             self._outages.note_asked(request.url.host)
@@ -102,10 +108,17 @@ class LocalFetcher:
         self._ready.append((reply.request, reply.result))
 
     def _deliver_answer(self, reply: Reply) -> None:
-        self._ready.append((reply.request, reply.result._replace(confirmed=True)))
+        """An answer is not confirmed while all that has come is alike, and over plain http."""
+        confirmed = self._outages.answered_send >= 0 and not reply.result.failure
+        self._ready.append((reply.request, reply.result._replace(confirmed=confirmed)))
 
     def _resend(self, reply: Reply) -> None:
-        self.submit(reply.request, None)
+        """But not for ever: this very request may be what brings the trouble on."""
+        self._resent[reply.request.key] += 1
+        if self._resent[reply.request.key] <= _RESENDS:
+            self.submit(reply.request, None)
+        else:
+            self._deliver(reply if reply.result.failure else reply.as_refusal())
 
 
 def _is_alike(before: HopResult, now: HopResult) -> bool:

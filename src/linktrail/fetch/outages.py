@@ -8,20 +8,19 @@ The rules that this module keeps:
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from linktrail.errors import LinktrailError
-from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester
+from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester, one_for_each_site
 from linktrail.model import GAVE_UP, NETWORK_AUTHENTICATION, REFUSED, Outcome, Progress
 from linktrail.text import counted
 from linktrail.urls.sites import is_address, site_of
 
-LONGEST_OUTAGE = 600.0
+LONGEST_OUTAGE, _LONGEST_FOR_ONE_SITE = 600.0, 120.0
 _PATIENCE = 5.0  # seconds of silence, or without evidence, before a probe
 _LONGEST_PATIENCE = 60.0
 _PROBE_GAP, _GAP_AFTER_FAILURE = 3.0, 1.0
@@ -54,7 +53,6 @@ class OutageWatch:
         self._began = self._engine.clock()
         self.answered_send = -1.0  # when the latest request that showed the web to be there went out
         self.anything_answered = False
-        self.has_answered: Callable[[OriginKey], bool] = lambda _: False
         self._failures: deque[Reply] = deque()
         self._name_failures: deque[Reply] = deque()
         self._suspects: dict[OriginKey, list[Reply]] = {}  # these wait for a second probe of their origin
@@ -66,6 +64,8 @@ class OutageWatch:
         self._since: float | None = None  # the start of the outage
         self._portal = self._last_portal = ""  # the signature of its answers
         self._cause, self._waited = "", 0.0
+        self._is_one_site = False  # the outage may be only its own
+        self._waited_in_vain = False
         self.count = 0
 
     def note_asked(self, host: str) -> None:
@@ -82,7 +82,10 @@ class OutageWatch:
         if verdict and reply.at < verdict.until and verdict.detail == reply.result.detail:
             self._pass(reply, confirmed=True)
         else:
-            (self._name_failures if reply.result.failure == Outcome.DNS_ERROR else self._failures).append(reply)
+            self._hold(reply)
+
+    def _hold(self, reply: Reply) -> None:
+        (self._name_failures if reply.result.failure == Outcome.DNS_ERROR else self._failures).append(reply)
 
     def tend(self, now: float, *, idle: bool, expecting: bool) -> None:
         """`idle`: nothing is out but probes. `expecting`: something is out that has not failed in an earlier run."""
@@ -118,12 +121,12 @@ class OutageWatch:
     def _needs_second_probe(self, reply: Reply) -> bool:
         """Those that are quick to make, and those for a host that may only have stumbled."""
         quick = reply.result.failure in (Outcome.DNS_ERROR, Outcome.CONNECT_ERROR)
-        return quick or (reply.result.detail.endswith(GAVE_UP) and self.has_answered(reply.origin))
+        return quick or (reply.result.detail.endswith(GAVE_UP) and self._controls.has_answered(reply.origin))
 
     def _probed_again(self, probe: Reply) -> None:
         if probe.result.failure and probe.sent_at >= self._engine.resumed_at:
             self._second_probes.add(probe)
-            (self._name_failures if probe.result.failure == Outcome.DNS_ERROR else self._failures).append(probe)
+            self._hold(probe)
             return
         self._verdicts[probe.origin] = _Verdict(0 if probe.result.failure else probe.at + _VERDICT_LIFE, None)
         for reply in self._suspects.pop(probe.origin):
@@ -141,7 +144,7 @@ class OutageWatch:
 
     def _pass(self, reply: Reply, *, confirmed: bool) -> None:
         # A host that answered and now refuses connections may be refusing only us.
-        if confirmed and not (reply.result.detail == REFUSED and self.has_answered(reply.origin)):
+        if confirmed and not (reply.result.detail == REFUSED and self._controls.has_answered(reply.origin)):
             reply = replace(reply, result=reply.result._replace(confirmed=True))
         self._deliver(reply)
 
@@ -154,12 +157,13 @@ class OutageWatch:
         return taken
 
     def _usable_controls(self) -> list[Control]:
-        chosen: dict[str, Control] = {}
-        for control in islice(self._controls.all(*(["http"] if self._portal else ["https", "http"])), 50):
+        def is_usable(control: Control) -> bool:
             url = control.request.url
-            if self._engine.is_available(url) and not (self._name_failures and is_address(url.host)):
-                chosen.setdefault(site_of(url.host), control)
-        return [control for control in chosen.values() if control.signature != self._portal]
+            tells_of_names = not (self._name_failures and is_address(url.host))
+            return tells_of_names and control.signature != self._portal and self._engine.is_available(url)
+
+        controls = self._controls.all(*(["http"] if self._portal else ["https", "http"]))
+        return list(one_for_each_site(filter(is_usable, controls)).values())
 
     def _probe(self, controls: list[Control], now: float, gap: float) -> None:
         control = controls[self._turn % len(controls)]
@@ -173,15 +177,21 @@ class OutageWatch:
         if controls and self._probes < _PROBES:
             self._probe(controls, now, _PROBE_GAP)
         elif not self.anything_answered:
-            self._nothing_answers(now, idle)
-        elif len(controls) > 1 or (controls and waiting + self._engine.open >= _SEVERAL_URLS):
+            self._nothing_answers(now, idle, {site_of(each.request.url.host) for each in controls})
+        elif len(controls) > 1 or (
+            controls and waiting + self._engine.open >= _SEVERAL_URLS and not self._waited_in_vain
+        ):
             self._begin(now, "The network seems to be down.")
+            self._is_one_site = len(controls) == 1
         else:
             self._give_up(now)
 
-    def _nothing_answers(self, now: float, idle: bool) -> None:
+    def _nothing_answers(self, now: float, idle: bool, probed: set[str]) -> None:
+        """One site that answered before may only be turning us away."""
         failures = len(self._failures) + len(self._name_failures)
-        several = len(self._sites_asked) >= _SEVERAL_SITES or failures >= _SEVERAL_URLS
+        several = len(self._sites_asked | probed) >= _SEVERAL_SITES or (
+            failures >= _SEVERAL_URLS and probed != self._sites_asked
+        )
         hopeless = len(self._sites_asked) >= _MANY_SITES and now - self._began > _LONGEST_PATIENCE
         if self._strict and ((idle and several) or hopeless):
             raise LinktrailError(_NOTHING_ANSWERS)
@@ -201,9 +211,8 @@ class OutageWatch:
         if self._portal:
             diverted = reply.signature == self._portal
         if result.failure or (reply.request.url.scheme == "http" and diverted):
-            self._next_probe = min(
-                self._next_probe, reply.at + (_GAP_AFTER_FAILURE if self._since is None else _PATIENCE)
-            )
+            if self._since is None:
+                self._next_probe = min(self._next_probe, reply.at + _GAP_AFTER_FAILURE)
             return
         self.anything_answered, self.answered_send = True, max(self.answered_send, reply.sent_at)
         self._probes, self._next_probe = 0, reply.at + _GAP_AFTER_FAILURE
@@ -219,19 +228,27 @@ class OutageWatch:
             self._resend(reply)
 
     def _begin(self, now: float, cause: str) -> None:
-        self._since, self._cause, self._patience = now, cause, _PATIENCE
+        self._since, self._cause, self._patience, self._is_one_site = now, cause, _PATIENCE, False
         self.count += 1
         self._progress.notice = f"{cause} Waiting for up to {LONGEST_OUTAGE // 60:.0f} minutes."
         self._engine.pause()
 
     def _wait_out(self, now: float, since: float) -> None:
+        if self._is_one_site and now - since > _LONGEST_FOR_ONE_SITE:
+            self._since, self._progress.notice, self._waited_in_vain = None, "", True
+            self._progress.troubles.append(
+                "The one site stopped answering, or the network went away. Run this again later."
+            )
+            self._engine.resume()
+            self._give_up(now)
+            return
         if now - since > LONGEST_OUTAGE:
             raise LinktrailError(
                 f"{self._cause} It has been so for {LONGEST_OUTAGE // 60:.0f} minutes, and nothing was written."
                 " Run this again when the network is back: what was answered is kept."
             )
         if now >= self._next_probe and (controls := self._usable_controls()):
-            self._probe(controls, now, _PATIENCE)
+            self._probe(controls, now, max(_PATIENCE, (now - since) / 10))
 
     def _end(self, seconds: float) -> None:
         self._since, self._progress.notice, self._patience = None, "", _PATIENCE

@@ -3,16 +3,15 @@
 Each answer passes its origin's streak and then, if it is plain http, the streak of all plain http.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 from linktrail.fetch.first_answers import FirstAnswers
 from linktrail.fetch.outages import OutageWatch
-from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester
+from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester, one_for_each_site
 from linktrail.fetch.streak import MANY, Due, Streak
-from linktrail.model import TURNED_AWAY, HopResult, Outcome, Progress
+from linktrail.model import TURNED_AWAY, Progress
 from linktrail.redirects.chain import HopRequest
 from linktrail.timestamps import DAY
 from linktrail.urls.sites import site_of
@@ -25,22 +24,27 @@ OnChecked = Callable[[int | None, float], None]
 
 class RefusalWatch:
     def __init__(
-        self, requester: Requester, controls: Controls, outages: OutageWatch, progress: Progress, deliver: OnReply
+        self,
+        requester: Requester,
+        controls: Controls,
+        outages: OutageWatch,
+        progress: Progress,
+        deliver: OnReply,
+        may_look: bool,
     ) -> None:
         self._requester, self._controls, self._outages = requester, controls, outages
         self._progress, self._deliver, self._clock = progress, deliver, requester.engine.clock
         self._origins: dict[OriginKey, Streak] = {}
         self._plain = Streak()
-        self._first: FirstAnswers | None = FirstAnswers(requester)  # until something shows that the web is there
+        self._first: FirstAnswers | None = FirstAnswers(
+            requester, may_look
+        )  # until something shows that the web is there
         self._holding: set[Streak] = set()
         self._refusing: dict[str, None] = {}
 
     @property
     def is_holding(self) -> bool:
         return bool(self._holding)
-
-    def has_answered(self, origin: OriginKey) -> bool:
-        return origin in self._origins and self._origins[origin].last is not None
 
     def count_open(self, request: HopRequest, change: int) -> None:
         url = request.url
@@ -109,10 +113,9 @@ class RefusalWatch:
 
     def _plain_controls(self, alike: Sequence[Reply]) -> list[Control]:
         """Up to two sites that answered otherwise, if possible none of those that now answer alike."""
-        involved, chosen = {site_of(each.request.url.host) for each in alike}, dict[str, Control]()
-        for control in islice(self._controls.all("http"), 50):
-            if control.signature != alike[-1].signature and self._requester.engine.is_available(control.request.url):
-                chosen.setdefault(site_of(control.request.url.host), control)
+        involved, engine = {site_of(each.request.url.host) for each in alike}, self._requester.engine
+        others = (each for each in self._controls.all("http") if each.signature != alike[-1].signature)
+        chosen = one_for_each_site(each for each in others if engine.is_available(each.request.url))
         return [chosen[site] for site in sorted(chosen, key=involved.__contains__)[:2]]
 
     def _check(self, controls: Sequence[Control], signature: str, then: OnChecked, alike: int = 0) -> None:
@@ -154,20 +157,23 @@ class RefusalWatch:
         alike = [each for each in streak.held if each.signature == last.signature]
         controls = self._plain_controls(alike)
 
-        def checked(needed: int, found: int | None, sent_at: float) -> None:
+        def clear(before: float = math.inf) -> None:
             streak.checking = False
-            if found == needed:
-                self._portal(last)
-            else:
-                self._pass_plain(streak.passed_control(sent_at))
+            self._pass_plain(streak.passed_control(before))
+
+        def checked(found: int | None, sent_at: float) -> None:
+            if found != len(controls):
+                return clear(sent_at)
+            streak.checking = False
+            return self._portal(last)
 
         if controls and len({site_of(each.request.url.host) for each in alike}) > 1:
-            self._check(controls, last.signature, partial(checked, len(controls)))
+            self._check(controls, last.signature, checked)
         elif self._first and not streak.other:
             first, self._first = self._first, None
-            first.check(alike, lambda: checked(1, 0, self._clock()))
+            first.check(alike, clear)
         else:
-            checked(1, 0, self._clock())
+            clear()
 
     def _portal(self, last: Reply) -> None:
         taken = [reply for streak in self._holding for reply in streak.take(last.signature)]
@@ -188,6 +194,4 @@ class RefusalWatch:
 
     def _refuse(self, replies: Iterable[Reply]) -> None:
         for reply in replies:
-            result, detail = reply.result, f"turned away with {reply.description}"
-            refused = HopResult(result.checked_at, result.method, 0, Outcome.RATE_LIMITED, detail)
-            self._deliver(replace(reply, result=refused._replace(attachment=result.attachment)))
+            self._deliver(reply.as_refusal())

@@ -1,28 +1,33 @@
 """Results with their timing, and the requests that the run makes for its own sake."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 from linktrail.fetch.handler import ResponseHandler, page_start, read_response
-from linktrail.model import HopResult
+from linktrail.model import HopResult, Outcome
 from linktrail.net.client import HEAD_BYTES
 from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
 from linktrail.redirects.chain import HopRequest
+from linktrail.timestamps import DAY
 from linktrail.urls.rules import Rules
+from linktrail.urls.sites import site_of
 
 OriginKey = tuple[str, str]
 _DIGITS = re.compile(r"\d{5,}")  # a block page may show an id of its own each time
+_HEX_ID = re.compile(r"(?<=/)[\da-f-]{16,}$")
+_MOST_ORIGINS = 100_000
 _RECENT_HOSTS = 8
 
 
 def signature_of(result: HopResult) -> str:
     """What is alike in all of a site's refusals. A block page's query often names the URL that was refused."""
     if result.via:
-        return f"to {result.redirect_target.partition('?')[0]}"
-    return str(result.status) if result.status >= 400 else f"{result.status} {_DIGITS.sub('', result.title)}"
+        return f"to {_HEX_ID.sub('', result.redirect_target.partition('?')[0])}"
+    return "error" if result.status >= 400 else f"{result.status} {_DIGITS.sub('', result.title)}"
 
 
 @dataclass(slots=True, eq=False)
@@ -37,6 +42,13 @@ class Reply:
     def origin(self) -> OriginKey:
         url = self.request.url
         return url.scheme, url.authority
+
+    def as_refusal(self) -> "Reply":
+        result, detail = self.result, f"turned away with {self.description}"
+        refusal = HopResult(
+            result.checked_at, result.method, 0, Outcome.RATE_LIMITED, detail, attachment=result.attachment
+        )
+        return replace(self, result=refusal)
 
     @property
     def description(self) -> str:
@@ -64,6 +76,7 @@ class Controls:
     def __init__(self, earlier: EarlierAnswers, began: float) -> None:
         self._earlier, self._began = earlier, began
         self._recent: dict[str, dict[str, Reply]] = {"http": {}, "https": {}}
+        self._answered: set[int] = set()
 
     def note(self, reply: Reply) -> None:
         url = reply.request.url
@@ -71,6 +84,12 @@ class Controls:
         if recent.pop(url.host, None) is None and len(recent) >= _RECENT_HOSTS:
             del recent[next(iter(recent))]
         recent[url.host] = reply
+        if len(self._answered) < _MOST_ORIGINS:
+            self._answered.add(hash((url.scheme, url.authority)))
+
+    def has_answered(self, origin: OriginKey) -> bool:
+        """In this run, or within the last day."""
+        return hash(origin) in self._answered or bool((earlier := self.earlier_of(origin)) and earlier.age < DAY)
 
     def earlier_of(self, origin: OriginKey) -> Control | None:
         if not (found := self._earlier.get(origin)):
@@ -83,6 +102,14 @@ class Controls:
         for scheme in schemes:
             yield from (Control(each.request, each.signature) for each in reversed(self._recent[scheme].values()))
         yield from filter(None, (self.earlier_of(key) for key in reversed(self._earlier) if key[0] in schemes))
+
+
+def one_for_each_site(controls: Iterable[Control]) -> dict[str, Control]:
+    """Those that carry credentials come last."""
+    chosen: dict[str, Control] = {}
+    for control in sorted(islice(controls, 50), key=lambda each: each.request.private):
+        chosen.setdefault(site_of(control.request.url.host), control)
+    return chosen
 
 
 class _Own(NamedTuple):

@@ -16,7 +16,7 @@ from linktrail.net.rate_limiter import ARCHIVED_SITE, SITE
 from linktrail.net.whole import whole_reading
 from linktrail.pages.facts import needs_more
 from linktrail.redirects.chain import RedirectPolicy
-from linktrail.settings import FetchSettings, NetSettings
+from linktrail.settings import FetchSettings, NetSettings, ResolveSettings
 from linktrail.system import THIS_MACHINE
 from linktrail.urls.rules import load_rules
 
@@ -56,11 +56,14 @@ class Session:
         self, handler: ResponseHandler, earlier: EarlierAnswers | None = None, *, strict: bool = True
     ) -> LocalFetcher:
         """If `strict`, it is an error that nothing answers."""
+        # Only then may a page be requested that no chain has asked for yet.
+        may_look = isinstance(self.settings, ResolveSettings) and not self.settings.only_shortened
         return LocalFetcher(
             Requester(self.engine, handler, self.rules),
             self.progress,
             {} if earlier is None else earlier,
             strict=strict,
+            may_look=may_look,
         )
 
     def loop(self, fetcher: Fetcher | None, store: HopStore, watcher: Watcher | None) -> HopLoop[Any]:

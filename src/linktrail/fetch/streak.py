@@ -53,8 +53,9 @@ class Streak:
         if self.length >= self._enough:
             return Due.CONTROL
         few = self.length >= (FEW if self._enough == MANY else self._enough // 2)
-        doubtful = self.length > 1 or self.held[-1].result.status >= 400
-        waited = now - self.held[0].at > (_DOUBTFUL_HOLD if doubtful else _USUAL_HOLD)
+        is_error = self.held[-1].result.status >= 400  # it ends its chain, and so can wait for the next answer
+        doubtful = self.length > 1 or is_error
+        waited = now - self.held[0].at > (_DOUBTFUL_HOLD if doubtful else _USUAL_HOLD) and not (is_error and self.open)
         if run_is_idle or waited or (not self.open and (few or not doubtful)):
             return Due.CONTROL if few else Due.RELEASE
         return Due.NOTHING

@@ -254,7 +254,8 @@ class Engine:
         site.address_turn, site.gap_until = False, now + request.gap if request.gap else site.gap_until
         site.active += 1
         origin.active += 1
-        request.tries *= request.sent_at >= self.resumed_at
+        if request.sent_at < self.resumed_at:
+            request.tries = 0
         request.sent_at = now
         self.requests += 1
         self._client.start(request, origin.route)

@@ -16,6 +16,7 @@ from linktrail.urls.rules import Rules
 
 RULES: tuple[Callable[[Ending], Verdict | None], ...] = (
     wall_rules.browser_check,
+    wall_rules.captive_portal,
     rot_rules.refusing_shortener,
     sign_rules.listed_sign,
     wall_rules.unchecked_host,

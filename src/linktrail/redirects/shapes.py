@@ -13,7 +13,8 @@ _COUNTS_CLICKS = re.compile(
     r"|.*/(?:track|click|redirect|redir|out|go|away)(?:\.\w{3,4})?(?:/|$)"
 )
 _HOME = re.compile(
-    rf"{_LANGUAGE}{{0,2}}(?:/(?:index|default|home|homepage|main|start|welcome)(?:\.\w{{3,5}})?)?/?", re.IGNORECASE
+    rf"{_LANGUAGE}{{0,2}}(?:(?:/(?:Site)?Pages)?/(?:index|default|home|homepage|main|start|welcome)(?:\.\w{{3,5}})?)?/?",
+    re.IGNORECASE,
 )
 _CODE = re.compile(r"/[\w-]{1,12}", re.ASCII)
 # Parameters that a home page may carry, and still be the home page.

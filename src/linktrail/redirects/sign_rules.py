@@ -19,6 +19,8 @@ from linktrail.urls.sites import is_within
 
 def fits_url(sign: Sign, url: Url, source: Hop | None) -> bool:
     """`source` is the hop that led here."""
+    if sign.redirected and not (source and not source.short and source.url.host != url.host):
+        return False
     if sign.after and not (source and source.short and _is_listed(source.url.host, sign.after)):
         return False
     return all(re.match(pattern, text) for pattern, text in ((sign.host, url.host), (sign.pattern, url.target)))

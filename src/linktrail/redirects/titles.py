@@ -17,6 +17,8 @@ _EXPLAINS = re.compile(r"\b(?:how|what|why|fix\w*|solved|guide|tips|explained|re
 def _is_name_of(part: str, sites: Sequence[str]) -> bool:
     """Such as "The New York Times" for nytimes.com."""
     words = part.split()
+    if not words:
+        return False
     if SITE in words or len(words) > _NAME_WORDS:
         return len(words) <= _NAME_WORDS
     squashed = "".join(words)
@@ -34,6 +36,8 @@ def _parts(title: str, sites: Sequence[str], rules: Rules) -> list[str]:
     for site in sites:
         if site in title:
             title = title.replace(f"www.{site}", site).replace(site, SITE)
+    name, colon, rest = title.partition(": ")
+    title = f"{name} | {rest}" if colon and _is_name_of(phrase_of(name, ()), sites) else title
     return [phrase for part in _SEPARATOR.split(title) if (phrase := phrase_of(part, rules.filler_words))]
 
 
@@ -65,4 +69,6 @@ def whole_phrases(title: str, hops: Sequence[Hop], rules: Rules) -> list[str]:
 def _is_its_subject(phrases: Sequence[str], shared: Hop) -> bool:
     """Whether the link itself speaks of the phrase, as that of a book or an encyclopedia's entry would."""
     address = f" {' '.join(words_of(unescape(shared.url.target)))} "
-    return any(f" {phrase} " in address for phrase in phrases)
+    return any(
+        f" {phrase} " in address or (phrase[:3].isdecimal() and f" {phrase[:3]} " in address) for phrase in phrases
+    )

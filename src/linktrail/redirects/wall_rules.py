@@ -4,6 +4,7 @@ from linktrail.model import CHALLENGE, UNREACHABLE, Outcome
 from linktrail.redirects.chain import Hop
 from linktrail.redirects.ending import Ending, Verdict
 from linktrail.redirects.identity import keeps_name, loses_identity
+from linktrail.redirects.interception import asks_to_sign_in
 from linktrail.redirects.walls import known_wall, looks_like_wall, may_be_wall, named_behind, points_back
 from linktrail.urls.unwrap import unwrap
 
@@ -23,6 +24,15 @@ def page_behind(ending: Ending) -> Verdict:
     lost = [page for page in pages if loses_identity(page.url, last.url)]
     behind = _named_by_wall(ending, lost) or (lost[-1] if lost and lost[0] is pages[0] else None)
     return _walled(ending, behind) if behind else ending.verdict(Outcome.WALLED)
+
+
+def captive_portal(ending: Ending) -> Verdict | None:
+    """A plain-http request led to a network's sign-in page, in a run too small to show that all do."""
+    source = ending.hops[-2] if ending.redirected else None
+    is_portal = source and source.url.scheme == "http" and source.host.site != ending.last.host.site
+    return (
+        ending.stopped_at(Outcome.WALLED, source) if source and is_portal and asks_to_sign_in(ending.result) else None
+    )
 
 
 def unchecked_host(ending: Ending) -> Verdict | None:

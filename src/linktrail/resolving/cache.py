@@ -37,7 +37,7 @@ class HopCache(HopStore):
         self._had_any = self._saved is None
         self._stale: dict[HopKey, HopResult] = {}
         self._next_write = 0.0
-        self.answers: EarlierAnswers = {}  # of those that were used, one for each origin
+        self.answers: EarlierAnswers = {}  # of the URLs that this run has met, one for each origin
 
     def _context(self, key: HopKey) -> str:
         if key.context == ARCHIVED:
@@ -62,11 +62,15 @@ class HopCache(HopStore):
             return self._recovered(request.key.url)
         if request.private:
             return self._private.get(request.key)
-        if not (history := self._history(request)) or not (result := self._standing(request, history)):
+        if not (history := self._history(request)):
             return None
-        if result is history[0].result and not result.transient and not request.key.context:
-            self._remember(request, result)
-        return result
+        if (
+            not (latest := history[0]).result.transient
+            and latest.context == self._context(request.key)
+            and not request.key.context
+        ):
+            self._remember(request, latest.result)
+        return self._standing(request, history)
 
     def _standing(self, request: HopRequest, history: History) -> HopResult | None:
         key, settings = request.key, self._settings
@@ -84,6 +88,8 @@ class HopCache(HopStore):
         return next((each for each in results if each.status != 404), None) or next(fresh, None)
 
     def _remember(self, request: HopRequest, result: HopResult) -> None:
+        if result.detail == IMPORTED:  # it was never our answer
+            return
         origin = request.url.scheme, request.url.authority
         known = self.answers.get(origin)
         if result.checked_at < self._started and (

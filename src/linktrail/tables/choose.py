@@ -79,9 +79,9 @@ def post_columns(table: Relation, chosen: Sequence[str]) -> PostColumns:
         lists = [column for column in lists if not column.is_own_address]
         is_post = bool(names.best([texts[0].name], names.TEXT[:2]))
         in_text = sum(column.links for column in texts)
-        lists = [
-            column for column in lists if column.links > in_text and (not is_post or in_text < 1 or _is_list(column))
-        ]
+        if in_text >= 1 and names.best([texts[0].name], names.TEXT) and (attached := list(filter(_is_list, lists))):
+            return PostColumns(texts, attached[:1])  # as on Reddit, a post has a link, or a text that may hold some
+        lists = [column for column in lists if column.links > in_text and (not is_post or in_text < 1)]
     if not lists and texts:
         return PostColumns(texts)
     if not lists:

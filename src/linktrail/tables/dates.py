@@ -1,12 +1,13 @@
 """When each post was made, as SQL. Day and month are never guessed."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from linktrail.errors import InputError
 from linktrail.settings import DateSettings
 from linktrail.tables import names
-from linktrail.tables.relation import Relation
+from linktrail.tables.relation import SEVERAL_FILES, Relation
 from linktrail.timestamps import day_order, in_utc, parse_timestamp
 
 # The commonest spellings, which SQL reads far faster: ISO 8601, and Twitter's two.
@@ -15,13 +16,23 @@ _IN_SQL = r"""CASE
     THEN try_cast({0} AS TIMESTAMPTZ)
     WHEN contains({0}, ' +0000')
     THEN try_strptime({0}, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z']) END::TIMESTAMP"""
+_MAY_SWAP = re.compile(r"\d\d?[-/]\d\d?[-/]\d")
+
+
+def _with_time(table: Relation, date: str) -> str:
+    """Some tables have the time of day, and its offset, in columns of their own."""
+    if not (time := table.find("time")):
+        return date
+    zone = f"regexp_extract({table.find('timezone') or 'NULL'}, '^[-+]\\d\\d:?\\d\\d$')"
+    is_apart = f"NOT contains({date}, ':') AND regexp_matches({time}, '^\\d\\d?:\\d\\d')"
+    return f"CASE WHEN {is_apart} THEN concat({date}, ' ', {time}, {zone}) ELSE {date} END"
 
 
 def date_column(table: Relation, settings: DateSettings) -> str:
     if settings.date_column:
-        return table.require(settings.date_column)
+        return _with_time(table, table.require(settings.date_column))
     if cells := table.all_usual(names.DATE):
-        return f"coalesce({', '.join(cells)})"
+        return _with_time(table, f"coalesce({', '.join(cells)})")
     raise InputError(
         f"{table.name} has no obvious column of dates among: {table.listing()}. Name one with --date-column."
     )
@@ -39,6 +50,9 @@ def timestamp_sql(table: Relation, rows: str, cell: str, settings: DateSettings,
         return quick
     order = settings.date_order or day_order(texts(), table.name)
 
+    if not settings.date_order and table.name == SEVERAL_FILES and any(map(_MAY_SWAP.match, texts())):
+        note = f"In every file, dates such as 01/02/2024 were read as {order}, as some of them show."
+        table.remarks.notes += [note] * (note not in table.remarks.notes)
     # CST is American only beside other American zones.
     zones = (
         {"CST": -6.0}

@@ -14,7 +14,6 @@ _HOLDERS = _SURE_HOLDERS | {"data", "items", "children", "entries", "hits", "row
 _OWN_LINK = frozenset().union(*names.LINK)
 _OWN_TEXT = frozenset().union(*names.TEXT[:2], {"caption", "selftext", "desc"})
 _LOOKED_AT = 200
-_PRIVATE_CHATS = ("personal_chat", "saved_messages", "bot_chat", "private_group", "private_supergroup", "replies")
 Keep = Callable[[Any], object]
 
 
@@ -27,10 +26,31 @@ class Missed:
     private: int = 0
 
 
+def _is_keyed_by_id(value: dict[str, Any]) -> bool:
+    return bool(value) and all(key.isdecimal() for key in islice(value, _LOOKED_AT))
+
+
+def _frame_rows(record: dict[str, Any]) -> list[Any]:
+    """The rows of a data frame, in the layouts that pandas saves as one object."""
+    columns, data = record.get("columns"), record.get("data")
+    if isinstance(columns, list) and isinstance(data, list | LongList) and isinstance(next(iter(data), None), list):
+        return [dict(zip(map(str, columns), row, strict=False)) for row in data if isinstance(row, list)]
+    if not all(isinstance(value, dict) for value in record.values()):
+        return []
+    if _is_keyed_by_id(record):
+        return list(record.values())
+    index: dict[str, Any] = next(iter(record.values()), {})
+    is_by_column = _is_keyed_by_id(index) and not isinstance(next(iter(index.values())), dict)
+    is_by_column = is_by_column and all(value.keys() == index.keys() for value in record.values())
+    return [{name: values[at] for name, values in record.items()} for at in index] if is_by_column else []
+
+
 def _lists(record: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, list | LongList):
             yield names.fold(key), value
+        elif isinstance(value, dict) and _is_keyed_by_id(value):
+            yield names.fold(key), list(value.values())
         elif depth and isinstance(value, dict):
             yield from _lists(value, depth - 1)
 
@@ -41,7 +61,9 @@ def _is_post(item: Any, keep: Keep, depth: int = 1) -> bool:
         return False
     texts = ((names.fold(key), value) for key, value in item.items() if isinstance(value, str))
     if keep(item) or any(
-        key in _OWN_TEXT or ("://" in value and (" " in value or key in _OWN_LINK)) for key, value in texts
+        key in _OWN_TEXT
+        or ("://" in value and (" " in value or key in _OWN_LINK or key in ("givenurl", "resolvedurl")))
+        for key, value in texts
     ):
         return True
     return depth > 0 and any(_is_post(item.get(key), keep, depth - 1) for key in names.BODIES)
@@ -51,6 +73,8 @@ def _held(record: dict[str, Any], keep: Keep) -> list[Any]:
     """The lists of posts in an envelope. A post is none, whatever lists it has."""
     if isinstance(record.get("text"), str) or _has_text(record):
         return []
+    if rows := _frame_rows(record):
+        return [rows]
     lists = [(key, items) for key, items in _lists(record) if isinstance(next(iter(items), None), dict)]
     if not lists or keep(record) or any(_has_text(record.get(key)) for key in names.BODIES):
         return []
@@ -97,7 +121,7 @@ def opened(records: Iterable[Any], missed: Missed, keep: Keep = lambda _: False)
             missed.private += 1
         elif ("chats" in record or "left_chats" in record) and (chats := _account_chats(record)):
             for chat in chats:
-                if chat.get("type") in _PRIVATE_CHATS:
+                if not str(chat.get("type", "public")).startswith("public"):
                     missed.private += len(chat.get("messages", ()))
                 else:
                     yield from chat.get("messages", ())

@@ -1,13 +1,14 @@
 """Which of a folder's or a zip's files to read. Of an account's archive, only its posts. Pure."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from linktrail.files import plain_suffix
 
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
 DOCUMENTS = (".md", ".markdown", ".html", ".htm")
 FEEDS = (".xml", ".rss", ".atom")
+_SLACK_DAY = re.compile(r"([^/]+)/\d{4}-\d\d-\d\d\.json")
 _HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX)")
 _NO_POSTS = re.compile(r"(?:^|/)(?:readme|licen[cs]e)[^/]*$|\.w?arc(?:\.\w+)?$", re.IGNORECASE)
 # The files that show a folder to be an account's archive, and those in it that are private or hold no shares.
@@ -21,12 +22,12 @@ _ARCHIVES = (
         r"(?:chats|files|photos|stickers|video_files|lists)/|export_results\.html$",
     ),
     (re.compile(r"(?:^|/)data/js/tweet_index\.js$"), r"(?:data|css|js|lib|img)/|index\.html$"),  # Twitter's of 2013
-    (re.compile(r"(?:^|/)channels\.json$"), r"[^/]*$|(?:D[A-Z\d]{8,}|mpdm-[^/]*)/"),  # Slack's
+    (re.compile(r"(?:^|/)Connections\.csv$"), r"(?!(?:Shares|Comments)\.csv$)"),  # LinkedIn's
     (re.compile(r"(?:^|/)checkfile\.csv$"), r"(?!(?:posts|comments)\.csv$)"),  # Reddit's
 )
 _PRIVATE = re.compile(
-    r"(?:^|/)messages/(?:inbox|archived_threads|filtered_threads|message_requests|e2ee_cutover)/"
-)  # Meta's
+    r"(?:^|/)messages/(?:inbox|archived_threads|filtered_threads|message_requests|e2ee_cutover|c?\d{15,})/"
+)  # Meta's and Discord's
 
 
 def _in_natural_order(names: Sequence[str]) -> list[str]:
@@ -55,3 +56,19 @@ def worth_reading(names: Sequence[str], likes: bool) -> list[str]:
         return plain_suffix(name) in (*TABLES, *DOCUMENTS, *FEEDS, ".zip", ".tar") or name.endswith(".zst")
 
     return wanted + sorted(filter(is_own_file, visible))
+
+
+def slack_root(names: Sequence[str]) -> str | None:
+    """The folder of a Slack export among these files."""
+    roots = (name.removesuffix("channels.json") for name in names if re.search(r"(?:^|/)channels\.json$", name))
+    return next((root for root in roots if any(_SLACK_DAY.fullmatch(name.removeprefix(root)) for name in names)), None)
+
+
+def without_slacks_private(names: Sequence[str], root: str, public: Collection[str]) -> list[str]:
+    """`public` are the channels that its channels.json lists."""
+
+    def is_public(name: str) -> bool:
+        day = _SLACK_DAY.fullmatch(name.removeprefix(root))
+        return day is not None and day[1] in public
+
+    return [name for name in names if not name.startswith(root) or is_public(name)]

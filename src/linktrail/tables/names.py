@@ -22,12 +22,12 @@ def _ranks(*ranks: str) -> tuple[frozenset[str], ...]:
 LINK = _ranks(
     "url",
     "link urls links uri href",
-    "expandedurl finallink finalurl shorturl shortlink address adresse enlace lien website cleanurl longurl",
+    "expandedurl givenurl finallink finalurl shorturl shortlink address adresse enlace lien website cleanurl longurl",
 )
 TEXT = _ranks(
     "fulltext",
     "text tweet tweettext posttext message content rawcontent body texte texto tekst testo",
-    "post tweets posts comment selftext caption desc beitrag nachricht inhalt mensaje status",
+    "post tweets posts comment selftext storytext caption desc beitrag nachricht inhalt mensaje status",
 )
 EXPANDED = _ranks(
     "expandedurls expandedurl urlsexpandedurl urlsexpanded unwoundurl unwoundurls urls outlinks"

@@ -8,7 +8,7 @@ from linktrail.tables.evidence import column_at
 from linktrail.tables.relation import SAMPLE_ROWS, Relation
 
 _NO = ("", "0", "0.0", "false", "f", "no", "n", "na", "nan", "null", "none", "falsch", "faux", "falso")
-_TWEET = "'x.com/i/status/'"
+_OWN_KEYS = ("'x.com/i/status/' || {}", "'reddit.com/comments/' || {} || '/'")
 _ID_NAME = re.compile(r"(?:^|[\W_])id(?:_str)?$|[a-z]I[dD]$|^I[dD]$")
 ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
@@ -61,9 +61,10 @@ def repost_sql(table: Relation) -> str:
 
 
 def own_links_sql(table: Relation) -> str:
-    """A list of what stands for the post itself: its addresses, and the `url_key` that it has if it is a tweet."""
+    """A list of what stands for the post itself: its addresses, and the `url_key` that it has on X or Reddit."""
     addresses = table.all_usual(names.OWN_ADDRESS)
     if (address := table.find("input_url")) and not column_at(table, address).is_own_address:
         addresses.remove(address)
     ids = [*table.all_usual(names.ID), *(f"regexp_extract({cell}, '/status(?:es)?/(\\d+)', 1)" for cell in addresses)]
-    return f"[{', '.join([*addresses, *(f'{_TWEET} || {each}' for each in ids)])}]::VARCHAR[]"
+    keys = [key.format(each) for key in _OWN_KEYS for each in ids]
+    return f"[{', '.join([*addresses, *keys])}]::VARCHAR[]"

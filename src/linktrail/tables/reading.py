@@ -4,7 +4,7 @@ import os
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,15 +16,25 @@ from linktrail.tables.cells import literal
 from linktrail.tables.delimited import read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
 from linktrail.tables.exports.feeds import feed_posts, is_feed
+from linktrail.tables.exports.fields import first
 from linktrail.tables.exports.reading import frame_export, json_parts, posts_part, table_export
 from linktrail.tables.exports.x_archive import XArchive
-from linktrail.tables.folders import DOCUMENTS, FEEDS, TABLES, X_EXTRAS, X_POSTS, worth_reading
+from linktrail.tables.folders import (
+    DOCUMENTS,
+    FEEDS,
+    TABLES,
+    X_EXTRAS,
+    X_POSTS,
+    slack_root,
+    without_slacks_private,
+    worth_reading,
+)
 from linktrail.tables.frames import Frame
 from linktrail.tables.json_stream import is_json, read_document
 from linktrail.tables.layout import is_link
 from linktrail.tables.parquet import read_parquet
 from linktrail.tables.posts import note_rounded_ids
-from linktrail.tables.relation import Part, Relation, Remarks, staged
+from linktrail.tables.relation import SEVERAL_FILES, Part, Relation, Remarks, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
 
@@ -49,7 +59,7 @@ class _Reader:
         encoding, path = self._settings.encoding, Path(name)
         if path.is_dir():
             within = [each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file()]
-            for each in self._choose(within, name):
+            for each in self._choose(within, name, lambda each: Source(path / each, each)):
                 yield from self.sources(str(path / each))
             return
         source = Source.named(name, self._workspace.scratch, encoding, self._piped.get(name))
@@ -62,7 +72,10 @@ class _Reader:
         if not members or {"[Content_Types].xml", "mimetype"} & set(members):  # a workbook is a zip too
             yield source
         else:
-            yield from (ZipMember(source, member, encoding) for member in self._choose(members, name))
+            yield from (
+                ZipMember(source, member, encoding)
+                for member in self._choose(members, name, lambda each: ZipMember(source, each, None))
+            )
 
     def _unpacked(self, source: Source) -> list[Source]:
         """A tar can be read only in order, and so twice: for its names, and for the files that are wanted."""
@@ -84,8 +97,12 @@ class _Reader:
             raise InputError(f"{source.name} is cut short or damaged. Get a whole copy.") from None
         return [files[name] for name in chosen]
 
-    def _choose(self, files: Sequence[str], holder: str) -> list[str]:
-        if not (chosen := worth_reading(files, self._settings.likes)):
+    def _choose(self, files: Sequence[str], holder: str, source_of: Callable[[str], Source] | None = None) -> list[str]:
+        allowed = files
+        if (root := slack_root(files)) is not None:
+            channels = read_document(source_of(f"{root}channels.json"), self._workspace) if source_of else ()
+            allowed = without_slacks_private(files, root, {first(each, "name") for each in channels})
+        if not (chosen := worth_reading(allowed, self._settings.likes)):
             raise InputError(f"{holder} holds no table, export or text file.")
         unread = set(filter(X_POSTS.search, files)) - set(chosen)
         rest = f" Passed over {counted(len(files) - len(chosen), 'other file')}." * (len(files) > len(chosen))
@@ -182,7 +199,7 @@ class Input:
         if settings.source_column:
             parts = [_with_source(part, settings.source_column) for part in parts]
         files = [*(source.name for source in sources), *(frame.part.source for frame in self._frames)]
-        relation = Relation(workspace, files[0] if len(files) == 1 else "The input", parts, reader.remarks)
+        relation = Relation(workspace, files[0] if len(files) == 1 else SEVERAL_FILES, parts, reader.remarks)
         if relation.remarks.unread and not relation.rows:
             raise InputError(f"Nothing could be read. {relation.remarks.notes[-1]}")
         note_rounded_ids(relation)

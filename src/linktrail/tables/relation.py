@@ -17,6 +17,7 @@ from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
 
 MAX_COLUMNS = 2000
+SEVERAL_FILES = "The input"  # a table's name
 SAMPLE_ROWS = 500
 _SAMPLE_PARTS = 50
 

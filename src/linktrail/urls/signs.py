@@ -20,6 +20,7 @@ class Sign:
     pattern: str = ""  # matched at the start of the path and query
     host: str = ""  # and at the start of the host
     after: Sequence[str] = ()  # the shorteners whose links it is for
+    redirected: bool = False  # a redirect from another host led here
     titles: Sequence[str] = ()  # one of these is the whole title, less the site's name
     title: str = ""  # this is, to the letter
     untitled: bool = False  # there is no title but the site's name
@@ -66,4 +67,5 @@ def words_of(text: str) -> list[str]:
 def phrase_of(text: str, fillers: Collection[str]) -> str:
     """Text without letter case, punctuation or filler words. "Error 404" is "404", and "Oops!" nothing."""
     words = words_of(_GLUED_STATUS.sub(" 404 ", text) if "404" in text else text)
-    return " ".join([word for word in words if word not in fillers]) or ("404" if "404" in words else "")
+    phrase = " ".join([word for word in words if word not in fillers])
+    return "404" if "404" in words and phrase in ("", "page") else phrase

@@ -45,10 +45,27 @@ def bluesky(record: Record) -> Iterator[Post]:
     )
 
 
+def _without_tags(content: str) -> str:
+    return html.unescape(re.sub(r"<[^<>]*+>", "", re.sub(r"<br ?/?>|</p><p>", "\n", content)))
+
+
+def mastodon_status(record: Record) -> Iterator[Post]:
+    """As the API gives it."""
+    content, user = first(record, "reblog.content", "content"), first(record, "account.acct")
+    yield Post(
+        find_links(content),
+        first(record, "id"),
+        user,
+        first(record, "created_at"),
+        bool(record.get("reblog")),
+        _without_tags(content),
+    )
+
+
 def mastodon(record: Record) -> Iterator[Post]:
     """An activity from an outbox. A boost holds only the address of the post."""
     content = first(record, "object.content")
-    text = html.unescape(re.sub(r"<[^<>]*+>", "", re.sub(r"<br ?/?>|</p><p>", "\n", content)))
+    text = _without_tags(content)
     identity, when = first(record, "object.id", "id"), first(record, "object.published", "published")
     yield Post(find_links(content), identity, first(record, "actor"), when, record.get("type") == "Announce", text)
 
@@ -167,6 +184,7 @@ def reader_for(record: Any) -> Reader | None:
         (mastodon, lambda: first(record, "type") in ("Create", "Announce") and "object" in keys),
         (reddit, lambda: "subreddit" in keys and keys & {"selftext", "body", "is_self"}),
         (reddit, lambda: record.get("kind") in ("t1", "t3") and first(record, "data.subreddit")),
+        (mastodon_status, lambda: keys >= {"account", "content", "reblog"}),
         (slack, lambda: record.get("type") == "message" and keys >= {"ts", "text"}),
         (tiktok, lambda: first(record, "source_platform") == "tiktok.com"),
         (instagram, lambda: first(record, "source_platform") == "instagram.com"),

@@ -1,5 +1,6 @@
 """Platform exports as tables of posts, whether they came as JSON or as CSV."""
 
+import ast
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -124,8 +125,9 @@ def json_parts(
 
 def _twarc_csv(row: Record) -> Iterator[Post]:
     try:
-        listed = json.loads(row["entities.urls"] or "[]")
-    except (ValueError, RecursionError):
+        cell = row["entities.urls"] or "[]"
+        listed = ast.literal_eval(cell) if cell.startswith("[{'") else json.loads(cell)  # pandas writes Python's form
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
         listed = []
     entities = objects({"urls": listed}, "urls")
     text = row["text"].replace("\\n", "\n")
@@ -183,6 +185,8 @@ def frame_export(frame: Frame, workspace: Workspace) -> Part:
                     record[column] = json.loads(record[column], object_hook=filled)
             yield record
 
+    if (posts := table_export(frame.part, workspace)) is not frame.part:
+        return posts
     if frame.nested and (reader := _recognised(records())):
         return replace(posts_part(workspace, _posts_in(reader, records(), Missed())), source=frame.part.source)
-    return table_export(frame.part, workspace)
+    return frame.part
