@@ -13,5 +13,5 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1000, "height": 800})
     page.goto(Path(folder, "index.html").as_uri())
-    page.locator("#urls summary").nth(1).click()
+    page.wait_for_selector("body[data-ready]")
     page.screenshot(path=Path(__file__).parent.parent / "docs/report.png")

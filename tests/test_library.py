@@ -71,7 +71,7 @@ def test_a_real_export_gives_the_commands_rows(run):
     for source in (path, pandas.DataFrame(records)):
         links = linktrail.read(source).extract().resolve(offline=True, cache=run.folder / "c.db")
         assert written(links) == run.read("command/links.csv")
-        assert written(links.top("domain", top=0)) == run.read("command/top_sites.csv")
+        assert written(links.top("domain", top=0, details=True)) == run.read("command/top_sites.csv")
         assert len(links.report(run.folder / "library")) == len(links) == 44
 
 

@@ -142,6 +142,13 @@ class SearchSettings(PeriodSettings, RuleSettings, ProgressSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOutputSettings(SearchSettings, RankSettings, WriteSettings):
+    per: Sequence[str] = option(
+        (),
+        "Give the top of each day, week, month, year, page or engine.",
+        "WHAT",
+        valid.one_of("day", "week", "month", "year", "page", "engine"),
+        repeats=True,
+    )
     workers: int = option(1, "", validate=valid.whole(1, 1000))
 
 
@@ -241,6 +248,8 @@ class ResolveTableSettings(ResolveSettings, ReadSettings):
 @dataclass(frozen=True)
 class ReportSettings(ShareSettings, PostSettings, ResolveSettings):
     output: StrPath = path_option("", "The folder to write.", "DIR", short="-o")
+    _: KW_ONLY
+    no_names: bool = flag("Leave authors' names out of all but links.csv, for a report that will be published.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

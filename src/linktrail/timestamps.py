@@ -11,6 +11,7 @@ from typing import Any
 from linktrail.errors import InputError
 
 DAY = 86_400
+PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 _ZONES: dict[str, float] = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2}
 _ZONES |= {"MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "TRT": 3, "WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3}
 _ZONES |= {"PKT": 5, "NPT": 5.75, "ICT": 7, "WIB": 7, "HKT": 8, "SGT": 8, "MYT": 8, "PHT": 8, "JST": 9, "KST": 9}
@@ -38,7 +39,7 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})(?!\d)")
-_SHEET_EPOCH = datetime(1899, 12, 30)
+_EPOCH, _SHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 
 
 class UnknownZoneError(InputError):
@@ -161,3 +162,12 @@ def iso_timestamp(text: str) -> str:
         return f"{text[:19]}Z"
     timestamp = parse_timestamp(text) if text else None
     return f"{in_utc(timestamp).isoformat()[:19]}Z" if timestamp and 1 < timestamp.year < 9999 else text
+
+
+def hour_of(timestamp: datetime) -> int:
+    """Hours since 1970, on the timestamp's own clock."""
+    return (timestamp.replace(tzinfo=None) - _EPOCH) // timedelta(hours=1)
+
+
+def start_of_hour(hour: int) -> datetime:
+    return _EPOCH + timedelta(hours=hour)

@@ -27,6 +27,7 @@ BY_LINK = {
     "host": Grouping("host", "host", "host"),
     "video": Grouping("video", "video", "video", SkipReason.NOT_VIDEO, is_page=True),
 }
+COMMONEST_TITLE = "arg_min(title, (-alike, title))"  # `alike` counts the page's shares with this title
 # One answer that it is there outweighs any other, and a page has rotted only if all that were checked say so.
 PAGE_STATE = f"""CASE WHEN bool_or(state = '{State.ALIVE}') THEN '{State.ALIVE}'
     WHEN bool_or(state = '{State.UNCLEAR}') THEN '{State.UNCLEAR}'
@@ -126,7 +127,7 @@ def _ranked_sql(tally: str, cells: list[str], top: int, labelled: bool, detailed
     """A group is shown by its commonest spelling, and has labels only where all its links agree on them."""
     agreed = "CASE WHEN count(DISTINCT labels) = 1 THEN any_value(labels) END" if labelled else "NULL"
     details = f"""JOIN (
-        SELECT per, key, arg_min(title, (-alike, title)) AS title, {PAGE_STATE} AS state, min(posted) AS first_shared,
+        SELECT per, key, {COMMONEST_TITLE} AS title, {PAGE_STATE} AS state, min(posted) AS first_shared,
             max(posted) AS last_shared, (min((posted, name)) FILTER (posted IS NOT NULL))[2] AS first_user
         FROM (SELECT *, count(*) OVER (PARTITION BY per, key, title) AS alike
             FROM {detailed} SEMI JOIN best USING (per, key) WHERE skip_reason IS NULL)

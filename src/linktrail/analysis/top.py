@@ -13,9 +13,8 @@ from linktrail.tables.posts import author_sql
 from linktrail.tables.relation import Relation
 from linktrail.tables.repeats import without_repeats
 from linktrail.text import counted
+from linktrail.timestamps import PERIODS
 from linktrail.urls.rules import load_rules
-
-_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
 
 def _grouping(name: str, table: Relation, outlets: Outlets, settings: TopSettings, columns: dict[str, str]) -> Grouping:
@@ -23,8 +22,8 @@ def _grouping(name: str, table: Relation, outlets: Outlets, settings: TopSetting
     lowered = name.lower()
     if lowered in BY_LINK:
         return BY_LINK[lowered]
-    if lowered in _PERIODS and (settings.date_column or table.usual(names.DATE) or not table.find(name)):
-        period = f"strftime(posted, '{_PERIODS[lowered]}')"
+    if lowered in PERIODS and (settings.date_column or table.usual(names.DATE) or not table.find(name)):
+        period = f"strftime(posted, '{PERIODS[lowered]}')"
         return Grouping(lowered, period, period, SkipReason.UNDATED)
     if (at := outlets.place_of(name)) is not None and (
         lowered in map(str.lower, outlets.columns) or not table.find(name)

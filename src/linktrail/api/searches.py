@@ -1,22 +1,24 @@
 """What people searched for: as counts, a table, a report for the terminal, or a page."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from linktrail.api.notices import notices
 from linktrail.atomic import file_or_stdout
 from linktrail.errors import InputError, warn
-from linktrail.findings import Ranked
+from linktrail.findings import MOST_ENTRIES, MOST_FACTS, Entry, Facts
 from linktrail.model import Summary, ranked
 from linktrail.options import StrPath, keywords
-from linktrail.searches.logs import SearchCounts, read_logs, spooled_rows, summarize
+from linktrail.searches.logs import Reading, SearchCounts, read_logs, spooled_rows, summarize
 from linktrail.searches.text_report import report_lines
 from linktrail.settings import SearchOutputSettings, SearchSettings, WriteSettings
+from linktrail.tables.names import distinct
 from linktrail.tables.types import ColumnType, text_columns
 from linktrail.tables.workspace import Workspace
 from linktrail.tables.writing import Output
+from linktrail.text import percent
 
-_PAGE_ROWS = 1000
 _ROW_COLUMNS = text_columns(["time", "page", "engine", "search", "charset"])
 _ENGINE_COLUMNS = {
     "engine": ColumnType.TEXT,
@@ -51,10 +53,16 @@ def write_searches(logs: Sequence[str], settings: SearchOutputSettings) -> Summa
             reading = read_logs(logs, searching, workspace, settings.workers, spool)
             sheet.write_rows(spooled_rows(spool, reading))
         return summarize(reading.counts())
-    counts = read_logs(logs, searching, workspace, settings.workers).counts()
+    reading = read_logs(
+        logs, searching, workspace, settings.workers, detailed=output.format == "html" or bool(settings.per)
+    )
+    counts = reading.counts()
     if output.format == "html":
         with file_or_stdout(output.path) as file:
-            file.write(_page(counts, searching))
+            file.write(_page(reading, counts, searching))
+    elif settings.per:
+        with output.open(text_columns(distinct([*settings.per, settings.by])) | {"count": ColumnType.INTEGER}) as sheet:
+            sheet.write_rows(_top_of_each(reading, settings))
     elif output.format == "table" and settings.by == "search":
         with file_or_stdout(output.path) as file:
             file.writelines(f"{line}\n".encode() for line in report_lines(counts, settings.top))
@@ -75,30 +83,51 @@ def _engine_rows(counts: SearchCounts, top: int) -> Iterator[tuple[str, ...]]:
             yield name, str(count), str(counts.hidden[name]), f"{counts.hidden[name] / count:.4f}", "engine"
 
 
-def _page(counts: SearchCounts, settings: SearchSettings) -> bytes:
+def _top_of_each(reading: Reading, settings: SearchOutputSettings) -> Iterator[tuple[str, ...]]:
+    groups = defaultdict[tuple[str, ...], Counter[str]](Counter)
+    for view in reading.views():
+        if name := view.value(settings.by):
+            groups[tuple(map(view.value, settings.per))][name] += view.times
+    for group in sorted(groups):
+        yield from ((*group, name, str(count)) for name, count in ranked(groups[group], settings.top))
+
+
+def _facts(reading: Reading, counts: SearchCounts) -> Facts:
+    """Where there are too many, those of the rarest searches go."""
+    views = sorted(reading.views(), key=lambda view: -counts.searches.get(view.arrival.search, 1 << 62))
+    kept = {name for name, _ in ranked(counts.searches, MOST_ENTRIES)} | {""}
+    views = [view for view in views[:MOST_FACTS] if view.arrival.search in kept]
+    rows = []
+    for (engine, kind, search, charset), page, hour, times in views:
+        source = (None, engine) if kind == "assistant" else (engine, None)
+        rows.append((times, hour, search or None, page, *source, charset if search else None))
+    marks = {
+        name: Entry(mark=f"{percent(counts.hidden[name], visits)} hidden") for name, visits in counts.engines.items()
+    }
+    missing = counts.engines.total() + counts.assistants.total() - sum(view.times for view in views)
+    left_out = [f"The lists and the chart leave out the {missing:,} views of the rarest searches."] if missing else []
+    return Facts(("search", "landing", "engine", "assistant", "charset"), rows, {"engine": marks}, left_out)
+
+
+def _page(reading: Reading, counts: SearchCounts, settings: SearchSettings) -> bytes:
+    from linktrail.html.data import page_data
     from linktrail.html.page import render
 
-    def rows(counter: Counter[str]) -> list[Ranked]:
-        return [Ranked(*pair) for pair in ranked(counter, _PAGE_ROWS)]
-
-    visits = counts.engines.total()
-    engines = [
-        row._replace(name=f"{row.name} ({counts.hidden[row.name] / row.shares:.0%} hidden)")
-        for row in rows(counts.engines)
-    ]
-    figures = {"views from engines": visits, "had their search hidden": f"{counts.hidden.total() / max(1, visits):.1%}"}
-    figures |= {"different searches": len(counts.searches), "views from AI assistants": counts.assistants.total()}
-    sections = [
-        ("searches", "Top searches", "Search", rows(counts.searches)),
-        ("pages", "Pages arrived at", "Page", rows(counts) if settings.by == "page" else []),
-        ("engines", "Engines", "Engine", engines),
-        ("assistants", "AI assistants", "Assistant", rows(counts.assistants)),
-        ("charsets", "Charsets", "Charset", rows(counts.charsets)),
-    ]
+    facts, flags = _facts(reading, counts), settings.as_flags()
+    own = sum(view.times for view in reading.views() if view.arrival.kind == "site")
+    visits = counts.engines.total() - own
+    figures = {
+        "views from engines": visits,
+        "of those had their search hidden": percent(counts.hidden.total(), visits),
+        "different searches": len(counts.searches),
+        **({"searches on the site itself": own} if own else {}),
+        "views from AI assistants": counts.assistants.total(),
+    }
     return render(
         "searches.html",
+        notices=notices([flag for flag in flags if not flag.startswith("--site")]) + facts.left_out,
         figures=figures,
-        sections=sections,
+        data=page_data(facts),
         summary=summarize(counts),
-        options=" ".join(settings.as_flags()),
+        options=" ".join(flags),
     )

@@ -158,7 +158,7 @@ class Table:
         check_writable(Path(settings.output), self._files)
         posts, settings = self._input(replace(settings, likes=True))
         links, steps = resolve_posts(posts, settings)
-        summary = write_bookmarks(links, settings, [*self._steps(), *steps])
+        summary = write_bookmarks(links, settings, self._flags(settings), [*self._steps(), *steps])
         return Table(Step(links, lambda: summary), replace(self._history, flags=self._flags(settings), earlier=list))
 
     @cached_property

@@ -1,17 +1,19 @@
-"""Bookmarks as pages to read, and as entries to import."""
+"""Bookmarks as a page to explore, and as entries to import."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from linktrail.findings import Bookmark
-from linktrail.html.page import render, wayback, web_link
-from linktrail.timestamps import in_utc
+from linktrail.findings import Bookmark, Entry, Facts
+from linktrail.html.data import page_data
+from linktrail.html.page import clip, render, wayback, web_link
+from linktrail.model import State
+from linktrail.timestamps import hour_of, in_utc
 
-_PAGE_BYTES = 4_500_000
+_MOST = 60_000
+_POSTS, _LETTERS = 20, 400
 
 
-class Entry(NamedTuple):
+class ImportEntry(NamedTuple):
     url: str
     title: str
     text: str
@@ -19,34 +21,59 @@ class Entry(NamedTuple):
     dead: bool
 
 
-def bookmark_pages(bookmarks: list[Bookmark], path: Path, unfinished: int) -> Iterator[tuple[Path, bytes]]:
-    """As few pages as keep each one quick to open."""
+def _entry(bookmark: Bookmark) -> Entry:
+    mark = "not resolved" if bookmark.unresolved and bookmark.state != State.ROTTED else bookmark.state
+    times = [post.timestamp for post in bookmark.posts if post.timestamp]
+    posts = [
+        (
+            f"{post.timestamp:%Y-%m-%d}" if post.timestamp else "",
+            clip(post.user, 80),
+            clip(post.text, _LETTERS),
+            post.link,
+        )
+        for post in bookmark.posts[:_POSTS]
+    ]
+    is_marked = mark not in (State.ALIVE, State.UNCHECKED)
+    return Entry(
+        clip(bookmark.title, 200),
+        mark * is_marked,
+        bookmark.archived_copy,
+        hour_of(times[-1]) if times else None,
+        posts,
+    )
 
-    def named(number: int) -> Path:
-        return path if number == 1 else path.with_stem(f"{path.stem}-{number}")
 
-    start, number = 0, 1
-    while start < len(bookmarks) or number == 1:
-        count, page = 8000, b""
-        while not page or len(page) > _PAGE_BYTES:
-            count = int(0.95 * count * _PAGE_BYTES / len(page)) if page else count
-            older = named(number + 1).name if start + count < len(bookmarks) else ""
-            newer = named(number - 1).name if number > 1 else ""
-            shown = bookmarks[start : start + count]
-            page = render(
-                "bookmarks.html", bookmarks=shown, total=len(bookmarks), newer=newer, older=older, unfinished=unfinished
-            )
-        yield named(number), page
-        start, number = start + count, number + 1
+def bookmark_page(bookmarks: list[Bookmark], notices: list[str]) -> bytes:
+    shown = bookmarks[:_MOST]
+    rows = (
+        (
+            1,
+            post.timestamp and hour_of(post.timestamp),
+            each.url,
+            each.site,
+            post.timestamp and str(post.timestamp.year),
+            each.state,
+        )
+        for each in shown
+        for post in each.posts
+    )
+    facts = Facts(("page", "site", "year", "state"), rows, {"page": {each.url: _entry(each) for each in shown}})
+    if len(bookmarks) > _MOST:
+        notices = [
+            *notices,
+            f"This page has the newest {_MOST:,} of {len(bookmarks):,} links. Use --until for the others.",
+        ]
+    return render("bookmarks.html", data=page_data(facts), total=len(shown), notices=notices)
 
 
-def import_entries(bookmarks: list[Bookmark]) -> Iterator[Entry]:
-    """A dead link is imported as its Wayback Machine copy, which can still be read."""
+def import_entries(bookmarks: list[Bookmark]) -> Iterator[ImportEntry]:
+    """A dead link is imported as its archived copy, which can still be read."""
     for each in bookmarks:
-        seconds = str(int(in_utc(each.timestamp).timestamp())) if each.timestamp else ""
+        post, dead = each.posts[0], each.state == State.ROTTED
+        seconds = str(int(in_utc(post.timestamp).timestamp())) if post.timestamp else ""
         url = (
-            (each.dead and (web_link(each.archived_copy) or wayback(each.url, each.timestamp)))
+            (dead and (web_link(each.archived_copy) or wayback(each.url, post.timestamp)))
             or web_link(each.url)
             or each.url
         )
-        yield Entry(url, each.title or each.url, each.text, seconds, each.dead)
+        yield ImportEntry(url, each.title or each.url, post.text, seconds, dead)

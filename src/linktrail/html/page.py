@@ -6,12 +6,11 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
-from linktrail.text import counted, strip_controls
+from linktrail.text import counted, percent, strip_controls
 from linktrail.urls.parse import parse_link
 from linktrail.version import VERSION
 
@@ -37,9 +36,9 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def _inline(name: str) -> tuple[Markup, str]:
-    """One of our own files, and the digest that lets it run."""
-    text = (_TEMPLATES / name).read_text(encoding="utf-8")
+def _inline(*names: str) -> tuple[Markup, str]:
+    """Our own files, and the digest that lets them run."""
+    text = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names)
     return Markup(text), f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
@@ -53,16 +52,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: strip_controls(value) if type(value) is str else value,
     )
-    (style, style_digest), (script, script_digest) = _inline("page.css"), _inline("page.js")
+    (style, style_digest), (script, script_digest) = (
+        _inline("page.css"),
+        _inline("facts.js", "list.js", "chart.js", "main.js"),
+    )
     policy = f"default-src 'none'; style-src {style_digest}; script-src {script_digest}; img-src data:;"
     environment.globals |= {"style": style, "script": script, "policy": f"{policy} base-uri 'none'; form-action 'none'"}
     environment.globals["version"] = VERSION
-    environment.filters |= {"web_link": web_link, "wayback": wayback, "clip": clip, "counted": counted}
-    environment.filters |= {
-        "number": "{:,}".format,
-        "percent": "{:.1%}".format,
-        "parameter": lambda text: quote(text, safe="", errors="replace"),
-    }
+    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": percent}
     return environment
 
 

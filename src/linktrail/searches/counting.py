@@ -16,6 +16,7 @@ from linktrail.searches.queries import without_log_escapes
 from linktrail.searches.referrers import Arrival, Referrer, Referrers
 from linktrail.searches.times import log_time
 from linktrail.settings import SearchSettings
+from linktrail.timestamps import hour_of
 
 _MEMO = 1 << 16
 _PART_OF_PAGE = re.compile(rb"\.(?:css|m?js|woff2?|[ot]tf|eot)$", re.IGNORECASE)
@@ -42,7 +43,7 @@ class Tally:
     lines: int = 0
     records: int = 0
     unread: list[int] = field(default_factory=list)
-    arrivals: Counter[tuple[Arrival, str]] = field(default_factory=Counter)  # with the page, if pages are counted
+    arrivals: Counter[tuple[Arrival, str, int | None]] = field(default_factory=Counter)  # with the page and the hour
     left_out: Counter[str] = field(default_factory=Counter)
     rows: list[tuple[str, str, Arrival]] = field(default_factory=list)
     own_sites: set[str] = field(default_factory=set)
@@ -95,8 +96,9 @@ def _requests(columns: Columns) -> Sequence[bytes]:
 
 
 class BlockCounter:
-    def __init__(self, settings: SearchSettings) -> None:
-        self._settings, self._referrers = settings, Referrers(settings)
+    def __init__(self, settings: SearchSettings, detailed: bool = False) -> None:
+        """If `detailed`, views are counted by page and hour too."""
+        self._settings, self._referrers, self._detailed = settings, Referrers(settings), detailed
         self._page = lru_cache(_MEMO)(_page_of)
         self._is_crawler = lru_cache(_MEMO)(_CRAWLER.search)
 
@@ -117,16 +119,19 @@ class BlockCounter:
             if arrival and arrival.kind == "unlisted"
         }
         views = self._views(tally, columns, requests, arrivals)
-        if self._settings.rows or self._settings.by == "page":
+        if self._settings.rows or self._settings.by == "page" or self._detailed:
             paged = [(arrival, self._page(requests[at]).path) for at in views if (arrival := arrivals[at])]
-            tally.arrivals.update((arrival, page if self._settings.by == "page" else "") for arrival, page in paged)
+            times = [log_time(_raw_time(columns, at)) if self._detailed else None for at in views]
+            tally.arrivals.update(
+                (*pair, hour_of(time) if time else None) for pair, time in zip(paged, times, strict=True)
+            )
             if self._settings.rows:
                 tally.rows = [
                     (self._time(columns, at), page, arrival) for at, (arrival, page) in zip(views, paged, strict=True)
                 ]
         else:
             found = Counter(map(arrivals.__getitem__, views))
-            tally.arrivals.update({(arrival, ""): count for arrival, count in found.items() if arrival})
+            tally.arrivals.update({(arrival, "", None): count for arrival, count in found.items() if arrival})
         return tally
 
     def _with_request(self, arrival: Arrival | None, request: bytes) -> Arrival | None:
@@ -168,15 +173,15 @@ class BlockCounter:
             drop(NO_VIEW, columns.get("status", ()), lambda status: status not in (b"200", b"203", b"304", b""))
             drop(NO_VIEW, columns.get("agent", ()), self._is_crawler)
         if settings.since or settings.until:
-            moments = [arrival and log_time(_raw_time(columns, at)) for at, arrival in enumerate(arrivals)]
-            drop(UNDATED, moments, lambda moment: not moment)
-            drop(OUT_OF_PERIOD, moments, lambda moment: not settings.covers(moment))
+            timestamps = [arrival and log_time(_raw_time(columns, at)) for at, arrival in enumerate(arrivals)]
+            drop(UNDATED, timestamps, lambda timestamp: not timestamp)
+            drop(OUT_OF_PERIOD, timestamps, lambda timestamp: not settings.covers(timestamp))
         return views
 
     @staticmethod
     def _time(columns: Columns, at: int) -> str:
-        moment = log_time(_raw_time(columns, at))
-        return moment.isoformat() if moment else ""
+        timestamp = log_time(_raw_time(columns, at))
+        return timestamp.isoformat() if timestamp else ""
 
 
 def _raw_time(columns: Columns, at: int) -> bytes:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from linktrail.errors import InputError
 from linktrail.files import Source, expand
@@ -22,6 +22,7 @@ from linktrail.settings import SearchSettings
 from linktrail.tables.relation import Remarks
 from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
+from linktrail.timestamps import PERIODS, start_of_hour
 from linktrail.urls.sites import host_named, site_of
 
 _WORTH_WORKERS = 16  # blocks
@@ -46,6 +47,19 @@ class SearchCounts(Counter[str]):
 
     def copy(self) -> Self:
         return copy.copy(self)
+
+
+class View(NamedTuple):
+    arrival: Arrival
+    page: str
+    hour: int | None
+    times: int
+
+    def value(self, name: str) -> str:
+        """What --by or --per names."""
+        if name in PERIODS:
+            return "" if self.hour is None else start_of_hour(self.hour).strftime(PERIODS[name])
+        return self.page if name == "page" else str(getattr(self.arrival, name))
 
 
 @dataclass
@@ -80,6 +94,9 @@ class Reading:
         wanted = not self.settings.engine or arrival.engine.casefold() in map(str.casefold, self.settings.engine)
         return wanted and not (arrival.kind == "unlisted" and arrival.engine in self.total.own_sites)
 
+    def views(self) -> Iterator["View"]:
+        return (View(*key, count) for key, count in self.total.arrivals.items() if self.takes(key[0]))
+
     def counts(self) -> SearchCounts:
         result = SearchCounts()
         result.searches, result.charsets, result.engines, result.hidden, result.assistants = (
@@ -87,7 +104,7 @@ class Reading:
         )
         result.records, result.left_out = self.total.records, self.total.left_out
         result.unread, result.notes = self.remarks.unread, self.remarks.notes
-        for (arrival, page), count in self.total.arrivals.items():
+        for (arrival, page, _), count in self.total.arrivals.items():
             if not self.takes(arrival):
                 continue
             (result.assistants if arrival.kind == "assistant" else result.engines)[arrival.engine] += count
@@ -99,7 +116,7 @@ class Reading:
             if key := page if self.settings.by == "page" else getattr(arrival, self.settings.by):
                 result[key] += count
         if self.settings.engine and self.total.arrivals and not result.engines and not result.assistants:
-            seen = ", ".join(sorted({arrival.engine for arrival, _ in self.total.arrivals})[:30])
+            seen = ", ".join(sorted({arrival.engine for arrival, *_ in self.total.arrivals})[:30])
             result.notes.append(f"No visit came from that --engine. These logs have: {seen}.")
         return result
 
@@ -119,12 +136,14 @@ def read_logs(
     workspace: Workspace,
     workers: int = 1,
     spool: IO[bytes] | None = None,
+    *,
+    detailed: bool = False,
 ) -> Reading:
     reading = Reading(settings)
     files = [each for name in expand(logs) for each in _logs_in(name, reading.remarks)]
     sources = [Source.named(name, workspace.scratch) for name in files]
     tasks = chain.from_iterable(blocks(source, settings.log_format) for source in sources)
-    reading.add(in_order(partial(BlockCounter, settings), tasks, workers, _WORTH_WORKERS), spool)
+    reading.add(in_order(partial(BlockCounter, settings, detailed), tasks, workers, _WORTH_WORKERS), spool)
     if reading.remarks.unread and not reading.total.records:
         raise InputError("No line of the log fits --log-format. Copy the LogFormat string from the server's settings.")
     return reading

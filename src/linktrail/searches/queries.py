@@ -1,8 +1,10 @@
 """From the bytes of a query to the search that was typed."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from linktrail.charsets import codec_for
@@ -47,7 +49,17 @@ def decode(value: bytes, declared: str, usual: str) -> tuple[str, str]:
     as_declared = _fitted(data, codec)
     text = as_declared if codec and codec.startswith(_MULTI_BYTE) else None
     text = text or as_utf8 or as_declared or _fitted(data, codec_for(usual)) or data.decode("cp1252", "replace")
-    return text, declared.strip().upper() if codec else DETECTED if as_utf8 and not data.isascii() else UNDECLARED
+    return text, _usual_name(declared) if codec else DETECTED if as_utf8 and not data.isascii() else UNDECLARED
+
+
+@lru_cache(maxsize=256)
+def _usual_name(label: str) -> str:
+    """One name for each charset, so that UTF8 and UTF-8 are one."""
+    try:
+        name = codecs.lookup(label.strip().removeprefix("x-")).name
+    except LookupError:
+        name = label.strip()
+    return re.sub("^CP(?=125)", "WINDOWS-", name.upper()).replace("ISO8859", "ISO-8859").replace("EUC_", "EUC-")
 
 
 def fold(text: str) -> str:

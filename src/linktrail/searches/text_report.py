@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from linktrail.model import ranked
 from linktrail.searches.logs import SearchCounts
-from linktrail.text import strip_controls
+from linktrail.text import percent, strip_controls
 
 
 def _ranking(heading: str, counts: Counter[str], top: int = 0) -> Iterator[str]:
@@ -28,7 +28,7 @@ def report_lines(counts: SearchCounts, top: int) -> Iterator[str]:
     if counts.hidden:
         yield from ("", "Visits whose search the engine hid...")
         for rank, (name, count) in enumerate(ranked(counts.hidden), 1):
-            share = count / counts.engines[name]
-            yield f"{rank:3}. {f'[{count}]':>8} {strip_controls(name)} ({share:.0%} of its visits)"
+            share = percent(count, counts.engines[name])
+            yield f"{rank:3}. {f'[{count}]':>8} {strip_controls(name)} ({share} of its visits)"
     if counts.assistants:
         yield from _ranking("AI assistants", counts.assistants)

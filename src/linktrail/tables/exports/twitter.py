@@ -68,10 +68,10 @@ def x_post(record: Record) -> Iterator[Post]:
 
 def x_like(record: Record) -> Iterator[Post]:
     identity, text = first(record, "like.tweetId"), first(record, "like.fullText")
-    yield Post(find_links(text), identity, "", _time_in_id(identity), False, unescape_references(text))
+    yield Post(find_links(text), identity, "", time_in_id(identity), False, unescape_references(text))
 
 
-def _time_in_id(identity: str) -> str:
+def time_in_id(identity: str) -> str:
     """A like has no date, but a tweet's id has held its time since November 2010."""
     if not (identity.isdecimal() and 15 <= len(identity) <= 19):
         return ""
