@@ -10,7 +10,7 @@ from linktrail.model import State
 from linktrail.timestamps import hour_of, in_utc
 
 _MOST = 60_000
-_POSTS, _LETTERS = 20, 400
+_LETTERS = 400
 
 
 class ImportEntry(NamedTuple):
@@ -31,7 +31,7 @@ def _entry(bookmark: Bookmark) -> Entry:
             clip(post.text, _LETTERS),
             post.link,
         )
-        for post in bookmark.posts[:_POSTS]
+        for post in bookmark.posts
     ]
     is_marked = mark not in (State.ALIVE, State.UNCHECKED)
     return Entry(

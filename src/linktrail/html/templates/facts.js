@@ -21,6 +21,15 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
+// A URL as people read it. What would be invisible, or reorder the text, stays escaped.
+function readable(text) {
+  try {
+    return text.includes("%") && webLink(text) ? decodeURI(text).replace(/[\p{C}\p{Z}]/gu, encodeURIComponent) : text;
+  } catch {
+    return text;
+  }
+}
+
 const linkTo = (url, text) => (webLink(url) ? make("a", { href: url, dir: "auto" }, text) : make("bdi", {}, text));
 
 async function loadData() {

@@ -3,7 +3,7 @@
 function searchable(dimension) {
   const words = (place) => {
     const [title = "", , , , more = []] = dimension.entries[place] ?? [];
-    return `${dimension.names[place]} ${title} ${more.map((each) => each.slice(0, 3).filter((cell) => cell.length).join(" ")).join(" ")}`;
+    return `${readable(dimension.names[place])} ${title} ${more.map((each) => each.slice(0, 3).filter((cell) => cell.length).join(" ")).join(" ")}`;
   };
   return (dimension.folded ??= fold(dimension.names.map((_, place) => words(place)).join("\0")).split("\0"));
 }
@@ -29,9 +29,10 @@ function bookmarkItem(entry) {
   });
   const tools = [make("button", { click: copyLink }, "Copy")];
   if (toRead) tools.push(" · ", linkTo(`https://www.instapaper.com/edit?url=${encodeURIComponent(toRead)}`, "Instapaper"));
-  return make("li", {}, linkTo(entry.name, entry.title || entry.name), markOf(entry),
+  return make("li", {}, linkTo(entry.name, entry.title || readable(entry.name)), markOf(entry),
     entry.archived && [" · ", linkTo(entry.archived, entry.archivedLabel)],
-    make("small", {}, make("code", {}, entry.name), make("span", { class: "tools" }, " · ", tools)), posts);
+    make("small", {}, make("code", {}, entry.name), make("span", { class: "tools" }, " · ", tools)), posts.slice(0, 3),
+    posts.length > 3 && make("details", {}, make("summary", {}, `${counted(posts.length - 3, "earlier post")}`), posts.slice(3)));
 }
 
 function list(root) {
@@ -73,8 +74,8 @@ function list(root) {
     if (isEntries) return bookmarkItem(entry);
     const bar = make("div", { class: "bar" });
     bar.style.width = `${(100 * ranked.counts[place]) / ranked.peak}%`;
-    const choose = make("button", { class: "name", click: () => choice({ [name]: entry.name }) }, make("bdi", {}, (entry.title || entry.name).slice(0, 300)));
-    return make("tr", {}, make("td", {}, choose, markOf(entry), entry.title && make("small", {}, entry.name.slice(0, 200)), bar),
+    const choose = make("button", { class: "name", click: () => choice({ [name]: entry.name }) }, make("bdi", {}, (entry.title || readable(entry.name)).slice(0, 300)));
+    return make("tr", {}, make("td", {}, choose, markOf(entry), entry.title && make("small", {}, make("bdi", {}, readable(entry.name).slice(0, 200))), bar),
       [ranked.counts, ...(hasUsers ? [ranked.users] : [])].map((values) => make("td", { class: "n" }, number(values[place]))));
   }
 

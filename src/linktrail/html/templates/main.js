@@ -28,7 +28,7 @@ function selection(root) {
     const totals = root.dataset.totals.split(" ").filter((key) => data.dimensions[key].names.length)
       .map((key) => counted(tally(facts, data.dimensions[key]).places.length, key === "landing" ? "page" : key));
     const chips = filters().map(([key, value]) => {
-      const text = key === "from" ? `from ${hourText(value)}` : key === "to" ? `before ${hourText(value)}` : `${key === "page" ? key : heading(key) ?? key}: ${value.slice(0, 80)}`;
+      const text = key === "from" ? `from ${hourText(value)}` : key === "to" ? `before ${hourText(value)}` : `${key === "page" ? key : heading(key) ?? key}: ${readable(value).replace(/^(.{60}).+/s, "$1…")}`;
       return make("button", { class: "chip", "aria-label": `Remove the filter ${text}`, click: () => choice({ [key]: "" }) }, make("bdi", {}, text));
     });
     const sum = facts.reduce((total, at) => total + data.counts[at], 0);
@@ -44,8 +44,8 @@ function about(root) {
     if (root.hidden) return;
     const entry = entryOf(dimension, place);
     const links = entry.more.map(([link, count, , chain]) => make("li", {}, make("code", {}, link), ` × ${number(count)}`, make("small", {}, chain)));
-    root.replaceChildren(make("div", {}, make("b", {}, linkTo(entry.name, entry.title || entry.name)), markOf(entry),
-      entry.archived && [" · ", linkTo(entry.archived, entry.archivedLabel)], links.length && ["  · most often shared as:", make("ul", {}, links)]));
+    root.replaceChildren(make("div", {}, make("b", {}, linkTo(entry.name, entry.title || readable(entry.name))), markOf(entry),
+      entry.archived && [" · ", linkTo(entry.archived, entry.archivedLabel)], links.length && [" · most often shared as:", make("ul", {}, links)]));
   };
 }
 
