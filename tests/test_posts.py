@@ -423,3 +423,9 @@ def test_a_time_in_a_column_of_its_own_and_dots_between_thousands(run):
     run.write("in.csv", [("url", "date", "time", "timezone", "likes"), (A, "2020-01-01", "23:30:00", "-0500", "1.200")])
     assert run("top", "in.csv", "--details").column("first_shared") == ["2020-01-02T04:30:00Z"]
     assert "thousands or a fraction" in run("top", "in.csv", "--weight", "likes", code=2).err
+
+
+def test_a_weight_that_no_share_has_is_unknown(run):
+    run.write("in.csv", [("url", "likes"), (A, "3"), (A, ""), (B, "n/a"), (B, ""), (B, "NA"), (C, "0")])
+    result = run("top", "in.csv", "--weight", "likes")
+    assert list(zip(result.column("url"), result.column("weight"), strict=True)) == [(A, "3"), (B, ""), (C, "0")]

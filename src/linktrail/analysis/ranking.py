@@ -135,11 +135,12 @@ def _ranked_sql(tally: str, cells: list[str], top: int, labelled: bool, detailed
     return f"""
         WITH counted AS NOT MATERIALIZED (SELECT * FROM {tally} WHERE skip_reason IS NULL),
         groups AS (
-            SELECT per, key, sum(n)::BIGINT AS n, coalesce(sum(weight), 0) AS weight, count(DISTINCT author) AS users,
+            SELECT per, key, sum(n)::BIGINT AS n, sum(weight) AS weight, count(DISTINCT author) AS users,
                 min(shown) AS first, {agreed} AS labels
             FROM counted GROUP BY per, key),
         best AS (
-            SELECT *, row_number() OVER (PARTITION BY per ORDER BY weight DESC, n DESC, users DESC, first) AS place,
+            SELECT *, row_number() OVER (PARTITION BY per ORDER BY coalesce(weight, 0) DESC, n DESC, users DESC, first)
+                    AS place,
                 sum(n) OVER (PARTITION BY per)::BIGINT AS total
             FROM groups QUALIFY {f"place <= {top}" if top else "true"}),
         spellings AS (

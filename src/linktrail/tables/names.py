@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]", "[]")
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "[deleted]", "[]")
 # The object that an envelope keeps its post in. `data.text` is as good a name as `text`.
 BODIES = ("data", "post", "record", "item", "node", "_source", "fields", "attributes", "snippet", "object", "doc")
 _BODY = re.compile(rf"^(?:{'|'.join(BODIES)})\.")
