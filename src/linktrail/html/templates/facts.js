@@ -21,14 +21,16 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-// A URL as people read it. What would be invisible, or reorder the text, stays escaped.
-function readable(text) {
+function decoded(text) {
   try {
-    return text.includes("%") && webLink(text) ? decodeURI(text).replace(/[\p{C}\p{Z}]/gu, encodeURIComponent) : text;
+    return text.includes("%") ? decodeURI(text) : text;
   } catch {
     return text;
   }
 }
+
+// A URL as people read it. What would be invisible, or reorder the text, stays escaped.
+const readable = (text) => (webLink(text) ? decoded(text).replace(/[\p{Cc}\p{Cf}\p{Co}\p{Cn}\p{Z}]/gu, encodeURIComponent) : text);
 
 const linkTo = (url, text) => (webLink(url) ? make("a", { href: url, dir: "auto" }, text) : make("bdi", {}, text));
 

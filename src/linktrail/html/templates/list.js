@@ -3,7 +3,7 @@
 function searchable(dimension) {
   const words = (place) => {
     const [title = "", , , , more = []] = dimension.entries[place] ?? [];
-    return `${readable(dimension.names[place])} ${title} ${more.map((each) => each.slice(0, 3).filter((cell) => cell.length).join(" ")).join(" ")}`;
+    return `${decoded(dimension.names[place]).replaceAll("\0", "")} ${title} ${more.map((each) => each.slice(0, 3).filter((cell) => cell.length).join(" ")).join(" ")}`;
   };
   return (dimension.folded ??= fold(dimension.names.map((_, place) => words(place)).join("\0")).split("\0"));
 }
