@@ -6,7 +6,7 @@ that ends in `*` covers all that start so.
     "301 LOCATION"     a redirect            "200 <html>..."   a page with that status
     "raw:BYTES"        sent as it stands (Latin-1), then the connection is closed
     "hang"  "drop"     no answer, ever / the connection is closed at once
-    {cookie = "a=1", with = ANSWER, without = ANSWER}
+    {cookie = "a=1", with = ANSWER, without = ANSWER}     or any other header in place of cookie
 
 Further lines of an answer are headers. An answer can also be a function that takes the Request and
 gives an answer, or an iterable of bytes to send before closing. A host with no route has no address,
@@ -114,7 +114,10 @@ class ScriptedWeb:
         if isinstance(answer, list):
             answer = answer.pop(0) if len(answer) > 1 else answer[0]
         if isinstance(answer, dict):
-            answer = answer["with" if answer["cookie"] in request.headers.get("cookie", "") else "without"]
+            name = next(name for name in answer if not name.startswith("with"))
+            answer = answer["with" if answer[name] in request.headers.get(name, "") else "without"]
+        if isinstance(answer, str) and "{random}" in answer:
+            answer = answer.replace("{random}", os.urandom(4).hex())
         return answer(request) if callable(answer) else answer
 
     def serve(self, reader, connection, scheme):

@@ -128,7 +128,10 @@ def test_a_second_run_fetches_only_what_failed(run):
     pages_asked(web)
     outcomes = archive(run, [*web.routes, "HTTPS://PAPER.org:443/café#top"], *options).column("outcome")
     assert sorted(pages_asked(web)) == ["https://paper.org/cut", "https://paper.org/flaky"]
-    assert outcomes == ["already_archived"] * 5 + ["ok"] * 3 + ["already_archived"] * 2
+    assert (
+        outcomes
+        == ["already_archived"] * 3 + ["http_error", "already_archived"] + ["ok"] * 3 + ["already_archived"] * 2
+    )
     archive(run, web.routes)
     assert pages_asked(web) == ["https://paper.org/big"]
     archive(run, web.routes)
@@ -172,13 +175,14 @@ def test_killed_at_random_moments_it_ends_with_every_page(run):
     assert_valid(run, ["-p", "-q"])
 
 
-def test_a_second_run_does_not_touch_a_file_that_is_being_written(run):
+def test_a_second_run_on_the_prefix_is_refused(run):
     web = run.serve({"http://paper.org/*": PAGE, "http://other.org/": PAGE})
     links = [f"http://paper.org/{n}" for n in range(40)]
     with run.start("archive", run.write("slow.txt", links), "--warc-file", "out/web", *OPEN, "--rate", 10) as first:
         wait_until(lambda: len(web.requests) > 3)
-        assert "Mended" not in archive(run, ["http://other.org/"]).err
+        assert "Another run is writing" in archive(run, links, code=1).err
         first.communicate()
+    archive(run, ["http://other.org/"])
     assert sorted(stored(run)) == sorted([*links, "http://other.org/"])
     assert_valid(run)
 
@@ -252,64 +256,6 @@ def test_secrets_are_sent_but_not_stored_and_the_guard_covers_robots(run):
     assert (b"hush" in content, b"Basic" in content, b"User-Agent: Mine/1\r\n" in content) == (False, False, True)
 
 
-SITE = {
-    "https://paper.org/": '200 <title>Home</title><link rel=stylesheet href=s.css><link rel="shortcut icon" href=i.png>'
-    '<a href="a#top">a</a><a href="https://other.org/">out</a><a href="mailto:x@y.org">mail</a>'
-    '<img srcset="1,x.png 1x,https://cdn.org/2.png 2x" style="background: url(bg.png)">',
-    "https://paper.org/s.css": "200 @import 'more.css'; /* url(no.png) */\nContent-Type: text/css",
-    "https://paper.org/more.css": '200 p { src: url("f.woff") }\nContent-Type: text/css',
-    "https://paper.org/a": '200 <base href="//www.paper.org/x/"><a href="b">b</a><script src="/j.js"></script>',
-    "https://www.paper.org/x/b": '200 <a href="c">c</a>',
-    "https://www.paper.org/*": PAGE,
-    "https://paper.org/*": "200 file\nContent-Type: image/png",
-    "https://cdn.org/*": PAGE,
-    "https://other.org/*": PAGE,
-}
-
-
-def test_a_crawl_keeps_to_its_sites_and_goes_on_from_what_it_has(run):
-    web = run.serve(SITE)
-    assert archive(run, ["https://paper.org/"], *FAST, "--depth", 1).column("url") == [
-        "https://paper.org/",
-        "https://paper.org/a",
-    ]
-    pages_asked(web)
-    rows = archive(run, ["https://paper.org/"], *FAST, "--depth", 2, "--page-requisites", "--wacz").rows
-    new = {f"https://paper.org/{name}" for name in ("s.css", "more.css", "f.woff", "i.png", "1,x.png", "bg.png")}
-    new |= {"https://cdn.org/2.png", "https://www.paper.org/j.js", "https://www.paper.org/x/b"}
-    assert sorted(pages_asked(web)) == sorted(new) == sorted(row["url"] for row in rows if row["outcome"] == "ok")
-    with zipfile.ZipFile(run.folder / "out/web.wacz") as package:
-        assert all(each.extract_version < zipfile.ZIP64_VERSION for each in package.infolist())
-        listed = {each["path"]: each["bytes"] for each in json.loads(package.read("datapackage.json"))["resources"]}
-        assert listed == {each.filename: each.file_size for each in package.infolist() if "/" in each.filename}
-        assert len(package.read("indexes/index.cdxj").splitlines()) == len(stored(run)) == 11
-
-
-def test_traps_and_max_pages_bound_a_crawl(run):
-    def next_number(request):
-        start, _, number = request.url.rpartition("=")
-        return f'200 <a href="{start}={int(number) + 1}">next</a>'
-
-    web = run.serve(
-        {
-            "http://a.org/cal?month=*": next_number,
-            "http://b.org/x*": '200 <a href="x/">in</a>',
-            "http://c.org/?p=*": next_number,
-        }
-    )
-    assert "looked endless" in archive(run, ["http://a.org/cal?month=1", "http://b.org/x/"], *FAST, "--depth", 999).err
-    assert len(pages_asked(web)) == 25 + 2
-    assert "--max-pages" in archive(run, ["http://c.org/?p=1"], *FAST, "--depth", 999, "--max-pages", 30).err
-    assert len(pages_asked(web)) == 30
-
-
-def test_favicons(run):
-    run.serve(SITE)
-    archive(run, ["https://paper.org/a", "https://other.org/story"], *FAST, "--favicons")
-    icons = {url for url in stored(run) if url.endswith((".png", ".ico"))}
-    assert icons == {"https://paper.org/i.png", "https://other.org/favicon.ico"}
-
-
 @given(
     st.sampled_from(["a.org", "www.a.org", "www2.b-c.a.org", "www.org", "127.0.0.1"]), st.text("/.aB_-%?", max_size=8)
 )
@@ -352,8 +298,19 @@ def test_mending_keeps_a_copy_of_a_file_that_is_damaged_within(run):
     assert Path(f"{path}.damaged").read_bytes() == damaged
 
 
-def test_a_slow_start_site_is_still_in_a_crawls_scope(run):
-    run.serve(
-        {"http://a.org/": '200 <a href="http://b.org/deep">b</a>', "http://b.org/": lambda _: time.sleep(1) or PAGE}
+def test_a_refusal_is_no_copy_and_a_second_run_says_what_the_first_did(run):
+    web = run.serve(
+        {
+            "https://a.org/403": ["403 No", PAGE],
+            "https://a.org/401": ["401 Who", PAGE],
+            "https://a.org/story": ["302 /login?next=/story", PAGE],
+            "https://a.org/login*": PAGE,
+            "https://a.org/410": "410 Gone",
+            "https://a.org/2020/soft": "200 <title>Page not found</title>",
+        }
     )
-    assert "http://b.org/deep" in archive(run, run.web.routes, *FAST, "--depth", 1).column("url")
+    links = [url for url in web.routes if "*" not in url]
+    assert archive(run, links).column("outcome") == ["http_error", "http_error", "walled", "http_error", "soft_404"]
+    pages_asked(web)
+    assert archive(run, links).column("outcome") == ["ok", "ok", "ok", "http_error", "soft_404"]
+    assert sorted(pages_asked(web)) == sorted(links[:3])

@@ -66,6 +66,16 @@ def test_chains_cold_warm_and_offline(run, file):
     assert not set(web.urls()) & {url for case in wanted for url in case.get("never", [])}
 
 
+@pytest.mark.parametrize("case", cases("crawls", "crawl"), ids=lambda case: case["name"])
+def test_crawls(run, case):
+    web = run.serve(case["web"])
+    for _ in range(case.get("runs", 1)):
+        rows = run("archive", case["url"], "--warc-file", "web", *FAST, *case.get("options", [])).rows
+    assert {row["longurl"] for row in rows if (row["outcome"], row["status"]) == ("ok", "200")} >= set(case["stored"])
+    assert not set(web.urls()) & set(case.get("never", []))
+    assert len(rows) <= case.get("at_most", len(rows))
+
+
 def test_searches(run):
     wanted = in_files("search", "searches", "merges")
     line = '192.0.2.1 - - [01/Feb/2024:10:00:00 +0000] "GET /{} HTTP/1.1" 200 9 "{}" "Mozilla/5.0"'

@@ -48,3 +48,10 @@ def test_the_standard_cases():
     assert len(cases) == 124
     # These expect the URL to be compared unescaped, or the rule undecoded. RFC 9309, section 2.2.2, says otherwise.
     assert wrong == ["http://foo.bar/foo/bar/ツ", "http://foo.bar/foo/bar/ツ", "http://foo.bar/foo/bar/baz"]
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"), [(".5", 0.5), ("2.", 2), ("1,5", 1.5), ("10 seconds", 10), ("-1", 0), ("soon", 0), (".", 0)]
+)
+def test_crawl_delay_as_sites_write_it(value, seconds):
+    assert read_robots(f"User-agent: *\nCrawl-delay: {value}".encode(), "linktrail").delay == seconds

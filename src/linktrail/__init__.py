@@ -13,6 +13,8 @@ from linktrail.version import VERSION
 if TYPE_CHECKING:
     from linktrail.api.archive import archive as archive
     from linktrail.api.archive import print_pages as print_pages
+    from linktrail.api.captures import captures as captures
+    from linktrail.api.captures import read_capture as read_capture
     from linktrail.api.links import clean as clean
     from linktrail.api.links import find_links as find_links
     from linktrail.api.resolve import expand as expand
@@ -29,6 +31,7 @@ __version__ = VERSION
 _HOMES = {
     "Table": "api.table",
     "archive": "api.archive",
+    "captures": "api.captures",
     "clean": "api.links",
     "combine_paths": "urls.combine",
     "combine_urls": "urls.combine",
@@ -39,6 +42,7 @@ _HOMES = {
     "iter_resolve": "api.resolve",
     "print_pages": "api.archive",
     "read": "api.table",
+    "read_capture": "api.captures",
     "resolve": "api.resolve",
 }
 __all__ = [

@@ -144,6 +144,8 @@ class Archived(NamedTuple):
     cut: str = ""
     warc_file: str = ""
     warc_offset: int | None = None
+    found_on: str = ""
+    detail: str = ""
 
 
 class Cleaned(NamedTuple):

@@ -207,6 +207,7 @@ class NetSettings(RuleSettings, ProgressSettings):
     header_site: str | None = option(
         None, "The one site that gets headers which may hold credentials, or * for all.", "SITE"
     )
+    load_cookies: StrPath | None = path_option(None, "Send the cookies of this cookies.txt, each to its own site.")
     proxy: str | None = option(
         None, "A proxy for all requests. Default: the usual variables.", "URL", redact=redacted_proxy
     )
@@ -297,6 +298,7 @@ class FetchSettings(NetSettings):
     wait: float = option(
         0, "The least pause between requests to one site.", "SECONDS", valid.number(0, 300, {"s": 1, "m": 60})
     )
+    no_check_certificate: bool = flag("Accept any certificate, and old versions of TLS.")
 
 
 @dataclass(frozen=True)
@@ -312,6 +314,10 @@ class ArchiveSettings(FetchSettings):
     ignore_robots: bool = flag("Do not ask for robots.txt.")
     depth: int = option(0, "Follow links this many steps, within the start sites.", "N", valid.whole(0))
     max_pages: int = option(100_000, "Follow no more links once there are this many pages.", "N", valid.whole(1))
+    no_parent: bool = flag("Follow links only within the start links' folders.")
+    accept_regex: str | None = option(None, "Follow only links that this pattern is found in.", "REGEX", valid.regex)
+    reject_regex: str | None = option(None, "Take no link or requisite that this is found in.", "REGEX", valid.regex)
+    sitemaps: bool = flag("Also take the pages that the start sites' sitemaps name.")
     page_requisites: bool = flag("Also take the images, styles and scripts that a page needs.")
     favicons: bool = flag("Also take each site's icon.")
     cluster: str | None = option(None, "Fetch on the workers of this Dask scheduler.", "ADDRESS")
@@ -321,10 +327,26 @@ class ArchiveSettings(FetchSettings):
         if not self.warc_file:
             raise InputError("Say where the pages go, such as pages/web, with --warc-file.")
 
+    @property
+    def crawls(self) -> bool:
+        """Whether the run adds URLs of its own."""
+        return bool(self.depth or self.sitemaps or self.page_requisites or self.favicons)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ArchiveTableSettings(ArchiveSettings, ReadSettings):
     pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CapturesSettings(Settings):
+    text: bool = flag("Add each page's headline, published, author and text. Needs the extra `text`.")
+    workers: int = option(1, "", validate=valid.whole(1, 1000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrintSettings(Settings):
+    print: str | None = option(None, "Write this page's body in place of the table.", "URL")
 
 
 @dataclass(frozen=True)

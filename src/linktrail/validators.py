@@ -115,6 +115,16 @@ def web_url(value: Any) -> str:
     return str(value)
 
 
+def regex(value: Any) -> str:
+    """Python would take POSIX's `[[:digit:]]`, which wget knows, for a set of those letters."""
+    try:
+        if re.search(r"\[:[a-z]+:\]", text(value)):
+            raise ValueError("a pattern in Python's syntax, where [[:digit:]] is \\d")
+        return re.compile(value).pattern  # type: ignore[no-any-return]
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"a regular expression ({error})") from None
+
+
 def search_box(value: Any) -> str | None:
     return text(value) if not isinstance(value, bool) else "auto" if value else None
 

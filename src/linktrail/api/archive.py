@@ -40,6 +40,10 @@ def archive_links(table: Relation, column: str | None, settings: ArchiveSettings
         run.progress.notes.append(
             f"The body is not whole for {counted(cut, 'page')}. See the column `cut`, and --max-size."
         )
+    if outcomes[Outcome.TLS_ERROR] and not settings.no_check_certificate:
+        run.progress.notes.append(
+            "Some sites have a bad certificate or old TLS (see `detail`). --no-check-certificate accepts them."
+        )
     summary = summarize("Went through", table, run.progress, outcomes)
     summary.notes[:0] = link_notes(table, column)
     found = [url for url in results if url not in results.rows_of]

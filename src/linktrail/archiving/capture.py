@@ -1,22 +1,22 @@
 """Archiving one link: its chain, with robots.txt and the earlier captures consulted at each hop."""
 
-import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from linktrail.archiving.robots import MAX_ROBOTS, MAX_ROBOTS_REDIRECTS, NOTHING_ALLOWED, Robots
-from linktrail.fetch.loop import Task
+from linktrail.archiving.robots_files import RobotsFiles
+from linktrail.archiving.stored_pages import facts_of
+from linktrail.fetch.loop import Task, through
 from linktrail.model import Archived, HopResult, Outcome
-from linktrail.redirects.chain import Chain, HopKey, HopRequest, RedirectPolicy, follow
+from linktrail.redirects.chain import HopKey, HopRequest, RedirectPolicy, follow
 from linktrail.redirects.classify import classify
 from linktrail.settings import ArchiveSettings
-from linktrail.urls.parse import Url
+from linktrail.urls.parse import Url, parse, parse_link
+from linktrail.urls.sites import site_of
 from linktrail.warc.capture_index import CaptureIndex
 from linktrail.warc.index import Capture
 
-_ROBOTS_LIFE = 24 * 3600  # RFC 9309, section 2.4
-_DENIED = HopResult(failure=Outcome.ROBOTS_DENIED)
+_MOST_OPENERS = 3
 
 
 class ArchivedPage(NamedTuple):
@@ -26,60 +26,49 @@ class ArchivedPage(NamedTuple):
     title: str
 
 
-def _through(task: Task[Chain], hop: Callable[[HopRequest], Task[HopResult]]) -> Task[Chain]:
-    """A task whose requests are answered by `hop`, which may make others."""
-    try:
-        request = next(task)
-        while True:
-            request = task.send((yield from hop(request)))
-    except StopIteration as done:
-        chain: Chain = done.value
-        return chain
-
-
-def _replayed(capture: Capture) -> HopResult:
-    return HopResult(
-        status=capture.status,
-        redirect_target=capture.redirect_target,
-        via="location" if capture.redirect_target else "",
-        cookie_hosts=capture.cookie_hosts,
-        attachment=capture,
-    )
-
-
 class Capturer:
     def __init__(
         self,
+        links: Iterable[str],
         index: CaptureIndex,
+        robots: RobotsFiles,
         policy: RedirectPolicy,
-        keep_distance: Callable[[Url, float], None],
         settings: ArchiveSettings,
     ) -> None:
-        self._index, self._policy, self._keep_distance, self._settings = index, policy, keep_distance, settings
-        self._robots_policy = replace(policy, max_redirects=MAX_ROBOTS_REDIRECTS)
-        self._began = time.monotonic()
-        self._robots: dict[str, Robots | HopResult] = {}
+        self._index, self._robots, self._policy, self._settings = index, robots, policy, settings
+        with_password = (url for link in links if settings.crawls and "@" in link and (url := parse_link(link)))
+        self._authorities = {url.origin: url.authority for url in with_password if "@" in url.authority}
+        # For each site, the stored pages that set its cookies, by the cookie's name.
+        self._openers = defaultdict[str, dict[bytes, HopRequest]](dict)
 
-    def archive(self, link: str) -> Task[ArchivedPage]:
+    def is_logged_in(self, url: Url) -> bool:
+        return url.origin in self._authorities or self._policy.sends_secrets(url)
+
+    def sitemaps_of(self, url: Url) -> Task[tuple[str, ...]]:
+        return self._robots.sitemaps(url)
+
+    def archive(self, link: str, found_on: Url | None = None, *, refresh: bool = False) -> Task[ArchivedPage]:
         visited: set[HopKey] = set()
-        last, already_stored = HopResult(), False
+        last, is_stored, any_stored = HopResult(), False, False
 
         def hop(request: HopRequest) -> Task[HopResult]:
-            nonlocal last, already_stored
-            stored = self._stored(request, visited)
+            nonlocal last, is_stored, any_stored
+            stored = None if refresh else self._stored(request, visited)
             visited.add(request.key)
-            already_stored = stored is not None
-            last = _replayed(stored) if stored else (yield from self._refusal(request)) or (yield request)
+            is_stored, any_stored = stored is not None, any_stored or stored is not None
+            last = self._replayed(request, stored) if stored else (yield from self._fetch(request, found_on))
             return last
 
-        chain = yield from _through(follow(link, self._policy), hop)
+        chain = yield from through(follow(link, self._policy), hop)
         resolved = classify(link, chain, self._policy.rules).row
+        if any_stored and resolved.outcome is Outcome.WALLED:  # the stored way to a wall is no copy either
+            return (yield from self.archive(link, found_on, refresh=True))
         row = Archived(link, resolved.longurl, resolved.outcome, resolved.status)
+        row = row._replace(found_on=found_on.requested if found_on else "", detail=last.detail)
         if not isinstance(capture := last.attachment, Capture):
             return ArchivedPage(row, None, resolved.shared_url, resolved.title)
-        counts_as_copy = already_stored and not chain.outcome and resolved.outcome is not Outcome.WALLED
         row = row._replace(
-            outcome=Outcome.ALREADY_ARCHIVED if counts_as_copy else row.outcome,
+            outcome=Outcome.ALREADY_ARCHIVED if is_stored and row.outcome is Outcome.OK else row.outcome,
             status=capture.status,
             mime=self._index.payload_of(capture).mime,
             bytes=capture.size,
@@ -97,31 +86,38 @@ class Capturer:
         again = any(each.url == key.url and each.context != key.context for each in visited)
         return None if capture and capture.redirect_target and again else capture
 
-    def _refusal(self, request: HopRequest) -> Task[HopResult | None]:
-        """The result that a hop gets without a request, if robots.txt forbids it or could not be fetched."""
-        if request.short or self._settings.ignore_robots:
-            return None
-        url, day = request.url, int((time.monotonic() - self._began) // _ROBOTS_LIFE)
-        if (robots := self._robots.get(name := f"{day} {url.origin}")) is None:
-            robots = self._robots[name] = yield from self._fetch_robots(url.origin, day)
-        if isinstance(robots, HopResult):
-            return robots
-        if robots.delay:
-            self._keep_distance(url, robots.delay)
-        return None if robots.allows(url.target) else _DENIED
+    def _replayed(self, request: HopRequest, capture: Capture) -> HopResult:
+        """A stored page is judged as it would be live, so that a second run says what the first did."""
+        target, facts = capture.redirect_target, HopResult()
+        with self._index.record(self._index.payload_of(capture)) as record:
+            if record:
+                facts = facts if target else facts_of(record, self._policy.rules)
+                self._note_cookies(request, record.head)
+        return facts._replace(
+            status=capture.status,
+            redirect_target=target,
+            via="location" if target else "",
+            cookie_hosts=capture.cookie_hosts,
+            attachment=capture,
+        )
 
-    def _fetch_robots(self, origin: str, day: int) -> Task[Robots | HopResult]:
-        def hop(request: HopRequest) -> Task[HopResult]:
-            key = request.key._replace(context=f"robots {day} {request.key.context}")
-            result = yield request._replace(key=key, for_robots=True, max_bytes=MAX_ROBOTS)
-            return result if result.via == "location" else result._replace(via="", redirect_target="")
+    def _note_cookies(self, request: HopRequest, head: bytes) -> None:
+        for line in head.lower().split(b"\nset-cookie:")[1:] if self._settings.crawls else ():
+            if len(openers := self._openers[site_of(request.url.host)]) < _MOST_OPENERS:
+                openers.setdefault(line.partition(b"=")[0], request._replace(cookies=()))
 
-        chain = yield from _through(follow(f"{origin}/robots.txt", self._robots_policy), hop)
-        result = chain.hops[-1].result
-        if not result or result.via:
-            return Robots()  # a chain that leads nowhere counts as no file (section 2.3.1.2)
-        if result.failure or result.status == 429:
-            return HopResult(failure=result.failure or Outcome.RATE_LIMITED)
-        if result.status >= 500:
-            return NOTHING_ALLOWED
-        return result.attachment if isinstance(result.attachment, Robots) else Robots()
+    def _fetch(self, request: HopRequest, found_on: Url | None) -> Task[HopResult]:
+        """No cookie is stored. So a crawl that goes on first asks again for the pages that opened its session."""
+        if refusal := (yield from self._robots.refusal(request)):
+            return refusal
+        for opener in list(self._openers.get(site_of(request.url.host), {}).values()) if found_on else ():
+            if not (yield from self._robots.refusal(opener)):
+                yield self._with_password(opener)
+        return (yield self._with_password(request._replace(found_on=found_on) if found_on else request))
+
+    def _with_password(self, request: HopRequest) -> HopRequest:
+        """A start link's password serves its own scheme, host and port."""
+        url = request.url
+        if not (authority := self._authorities and self._authorities.get(url.origin)) or "@" in url.authority:
+            return request
+        return request._replace(url=parse(f"{url.scheme}://{authority}{url.target}") or url, private=True)

@@ -184,6 +184,7 @@ def connected(settings: ArchiveSettings, collection: WarcCollection, index: Capt
         progress=None,
         warc_file=token.with_name(collection.name),
         rules=[Path(each).resolve() for each in settings.rules],
+        load_cookies=settings.load_cookies and Path(settings.load_cookies).expanduser().resolve(),
     )
     with closing(client):
         try:

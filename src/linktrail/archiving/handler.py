@@ -6,6 +6,7 @@ from linktrail.model import CHALLENGE, TURNED_AWAY, HopResult, Outcome
 from linktrail.net.messages import Response
 from linktrail.redirects.chain import HopRequest
 from linktrail.urls.rules import Rules
+from linktrail.warc.records import without_cookies
 from linktrail.warc.writer import Exchange
 
 
@@ -40,7 +41,7 @@ class ArchiveHandler:
             address=response.address,
             request=response.sent,
             status=result.status,
-            head=response.head,
+            head=without_cookies(response.head) if request.private else response.head,
             body=response.body,
             cut=response.cut,
             redirect_target="" if challenge else target,

@@ -11,7 +11,7 @@ from linktrail.fetch.loop import HopStore, Task
 from linktrail.fetch.session import Session
 from linktrail.model import HopResult, Outcome, Resolved
 from linktrail.net.messages import Response
-from linktrail.pages.head import page_text
+from linktrail.pages.head import page_codec, page_text
 from linktrail.redirects.chain import HopRequest, follow
 from linktrail.redirects.classify import classify
 from linktrail.settings import PagesSettings
@@ -38,7 +38,8 @@ def _handle_response(rules: Rules, request: HopRequest, response: Response) -> H
     if not response.body:
         return result
     with response.body:
-        text = "" if result.via else page_text(response.start(-1), response.header(b"content-type") or b"")
+        page = b"" if result.via else response.start(-1)
+    text = page_text(page, page_codec(page, response.header(b"content-type") or b""))
     return result._replace(attachment=_Body(text, response.cut))
 
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
 from linktrail.urls.keys import normal_escapes
+from linktrail.urls.parse import from_bytes
 
 MAX_ROBOTS = 512 * 1024  # section 2.5
 MAX_ROBOTS_REDIRECTS = 5  # section 2.3.1.2
 _LINE = re.compile(rb"\s*+([A-Za-z-]++)(?:\s*+:|[ \t]++(?=\S++\s*+$))(.*)", re.DOTALL)
 _TOKEN = re.compile(r"[A-Za-z_-]*")
 _PART_OF_BOM = re.compile(rb"\xef(?:\xbb\xbf?)?")
+_DELAY = re.compile(rb"(\d{1,9}(?:[.,]\d*+)?|[.,]\d++) ?(?:s|secs?|seconds?)?", re.IGNORECASE)
 _AS_IS = "!#$%&()*+,/:;=?@[]"
 
 
@@ -37,6 +39,7 @@ class Rule(NamedTuple):
 class Robots(NamedTuple):
     rules: tuple[Rule, ...] = ()  # the longest first, and Allow before Disallow
     delay: float = 0.0
+    sitemaps: tuple[str, ...] = ()
 
     def allows(self, target: str) -> bool:
         if not self.rules or target == "/robots.txt":
@@ -94,7 +97,7 @@ def read_robots(text: bytes, user_agent: str) -> Robots:
                 groups[agent].append((name, value))
     lines = groups.get(ours, groups.get("*", []))
     rules = [_rule(name == b"allow", value) for name, value in lines if value and name != b"crawl-delay"]
-    delays = [
-        float(value) for name, value in lines if name == b"crawl-delay" and re.fullmatch(rb"\d{1,9}(\.\d+)?", value)
-    ]
-    return Robots(tuple(sorted(rules, reverse=True)), max(delays, default=0.0))
+    delays = (_DELAY.fullmatch(value) for name, value in lines if name == b"crawl-delay")
+    delay = max((float(match[1].replace(b",", b".")) for match in delays if match), default=0.0)
+    sitemaps = (from_bytes(value) for name, value in _records(text) if name == b"sitemap" and value)
+    return Robots(tuple(sorted(rules, reverse=True)), delay, tuple(dict.fromkeys(sitemaps)))

@@ -8,7 +8,10 @@ from linktrail.archiving.capture import Capturer
 from linktrail.archiving.cluster import connected
 from linktrail.archiving.crawl import Crawl
 from linktrail.archiving.handler import ArchiveHandler
+from linktrail.archiving.robots_files import RobotsFiles
+from linktrail.archiving.scope import Scope
 from linktrail.archiving.store import WarcStore
+from linktrail.atomic import make_folder
 from linktrail.fetch.loop import interleaved
 from linktrail.fetch.session import Session
 from linktrail.model import Archived, Watcher
@@ -26,11 +29,16 @@ class ArchiveRun:
     def __init__(self, links: Collection[str], settings: ArchiveSettings, watcher: Watcher | None) -> None:
         self._links, self._watcher = links, watcher
         self._collection = WarcCollection(settings.warc_file)
+        make_folder(self._collection.folder, "--warc-file")
         self._session = Session(settings, links, self._collection.folder)
         self._settings = self._session.settings.narrowed(ArchiveSettings, progress=None)
         self.progress = self._session.progress
 
     def __iter__(self) -> Generator[Archived, None, None]:
+        with self._collection.locked():
+            yield from self._rows()
+
+    def _rows(self) -> Generator[Archived, None, None]:
         settings, collection, notes = self._settings, self._collection, self.progress.notes
         if repaired := collection.repair(settings.warc_cdx):
             notes.append(f"Repaired {counted(repaired, 'file')} that an earlier run left open.")
@@ -41,8 +49,10 @@ class ArchiveRun:
             cluster = stack.enter_context(connected(settings, collection, index)) if settings.cluster else None
             fetcher = cluster or session.local_fetcher(ArchiveHandler(session.rules, settings.user_agent))
             loop = session.loop(fetcher, store, self._watcher)
-            capturer = Capturer(index, session.redirect_policy, (cluster or session.engine).keep_distance, settings)
-            crawl = Crawl(self._links, capturer, index, settings, self.progress, loop.add)
+            policy, keep_distance = session.redirect_policy, (cluster or session.engine).keep_distance
+            robots = RobotsFiles(policy, keep_distance, obey=not settings.ignore_robots)
+            capturer, scope = Capturer(self._links, index, robots, policy, settings), Scope(session.rules, settings)
+            crawl = Crawl(self._links, capturer, index, scope, settings, self.progress, loop.add)
             for rows in loop.run(map(crawl.start, interleaved(self._links))):
                 yield from rows
         if cluster:

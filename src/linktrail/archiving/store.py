@@ -47,6 +47,7 @@ def _warcinfo(settings: ArchiveSettings) -> dict[str, str]:
         "format": "WARC File Format 1.1",
         "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
         "robots": "ignore" if settings.ignore_robots else "obey",
+        "tls-certificates": "not checked" if settings.no_check_certificate else "checked",
         "http-header-user-agent": settings.user_agent,
         "linktrail-options": json.dumps(settings.without_secrets()),
     }

@@ -17,6 +17,15 @@ _DATED = re.compile(
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b", re.IGNORECASE)
 
 
+_LOGOUT = re.compile(
+    r"[/=?](?:log|sign)[-_]?(?:out|off)(?:\.\w{2,4})?/?(?:[?&;=]|$)|=Special(?::|%3A)UserLogout", re.IGNORECASE
+)
+
+
+def ends_session(url: Url) -> bool:
+    return _LOGOUT.search(url.target) is not None
+
+
 def _pattern(url: Url) -> str:
     return _DIGITS.sub("0", _MONTH.sub("0", url.requested))
 

@@ -6,7 +6,15 @@ import click
 
 from linktrail.cli.messages import finish, watched_run
 from linktrail.cli.options import Keywords, command, read
-from linktrail.settings import ArchiveTableSettings, InputFileSettings, PagesSettings, WriteSettings
+from linktrail.parallel import cores
+from linktrail.settings import (
+    ArchiveTableSettings,
+    CapturesSettings,
+    InputFileSettings,
+    PagesSettings,
+    PrintSettings,
+    WriteSettings,
+)
 
 
 @command("archive", "LINKS...", listed=InputFileSettings, write=WriteSettings, options=ArchiveTableSettings)
@@ -26,6 +34,32 @@ def archive(arguments: Sequence[str], listed: Keywords, write: Keywords, options
         links = table.archive(progress=watcher, **options)
     links.write(**write)
     finish(links.summary)
+
+
+@command("captures", "PREFIX...", one=PrintSettings, write=WriteSettings, options=CapturesSettings)
+def captures(arguments: Sequence[str], one: Keywords, write: Keywords, options: Keywords) -> None:
+    """List what WARC files hold, or read pages back.
+
+    PREFIX is what --warc-file was given, or a WARC, a folder or a WACZ, from any tool.
+
+    \b
+    linktrail captures pages/web
+    linktrail captures pages/web --text -o articles.xlsx
+    linktrail captures pages/web --print https://example.org/story
+    """
+    from linktrail.api import captures as stored
+
+    if not arguments:
+        raise click.UsageError("Give the prefix that --warc-file had, or a WARC file.")
+    if one["print"] is not None:
+        if options["text"] or write["format"]:
+            raise click.UsageError("--print writes a page and no table, so it cannot go with --text or --format.")
+        finish(stored.write_capture(arguments, one["print"], write["output"], cores()))
+        return
+    stored.check_output(**write)
+    table = stored.captures(arguments, workers=cores(), **options)
+    table.write(**write)
+    finish(table.summary)
 
 
 @command("pages", "BASE PATH...", options=PagesSettings)

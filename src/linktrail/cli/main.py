@@ -40,6 +40,7 @@ app = _Commands(
         links.top,
         views.bookmarks,
         archive.archive,
+        archive.captures,
         archive.pages,
         searches.searches,
         cache.group,

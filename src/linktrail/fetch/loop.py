@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from typing import Generic, Protocol, TypeVar
 
 from linktrail.model import HopResult, Progress, Watcher
@@ -49,6 +49,17 @@ class Fetcher(Protocol):
 
     def undoubted(self) -> list[tuple[HopRequest, HopResult]]:
         """When a run is cut short: the results that have come and that nothing speaks against."""
+
+
+def through(task: Task[R], hop: Callable[[HopRequest], Task[HopResult]]) -> Task[R]:
+    """A task whose requests are answered by `hop`, which may make others."""
+    try:
+        request = next(task)
+        while True:
+            request = task.send((yield from hop(request)))
+    except StopIteration as done:
+        result: R = done.value
+        return result
 
 
 def interleaved(links: Collection[str]) -> Iterator[str]:

@@ -131,6 +131,7 @@ class Requester:
                 request.max_bytes,
                 request.for_archive,
                 request.gap,
+                request.found_on,
             ),
             last=last,
         )
@@ -142,6 +143,7 @@ class Requester:
             request.cookies or (),
             _Own(request, then),
             HEAD_BYTES if self.engine.keeps_whole_bodies else None,
+            found_on=request.found_on,
         )
 
     def control(self, request: HopRequest, then: OnReply) -> None:

@@ -46,6 +46,7 @@ class Reading:
     spool: Path | None = None  # the folder for bodies too big for memory
     max_time: float = 0.0  # for whole bodies, where `timeout` bounds only the headers and each silence
     verbatim: bool = False  # for a WARC: HTTP/1.1, bodies still compressed, and the request as sent
+    checks_certificates: bool = True
 
 
 @dataclass(slots=True, eq=False)
@@ -55,6 +56,12 @@ class Route:
     headers: list[bytes]
     proxy: str
     addresses: list[str] | None = None  # an entry for CURLOPT_RESOLVE, until libcurl has taken it
+
+    def with_referer(self, referer: str) -> list[bytes]:
+        """The user's own wins."""
+        if not referer or any(line.lower().startswith(b"referer:") for line in self.headers):
+            return self.headers
+        return [*self.headers, f"Referer: {referer}".encode()]
 
 
 def connection_budget() -> int:
@@ -104,7 +111,7 @@ class Transfer:
             pycurl.HEADERFUNCTION: self._lines.append,  # libcurl itself refuses over 300 kB of headers
             pycurl.WRITEFUNCTION: self._write,
             pycurl.OPENSOCKETFUNCTION: self._open_socket,
-            **_trust(),
+            **(_trust() if self._reading.checks_certificates else _any_server()),
         }
 
     def prepare(self, request: Request, route: Route) -> None:
@@ -117,9 +124,10 @@ class Transfer:
         if request.method != self._method:
             self._method = request.method
             curl.setopt(pycurl.NOBODY if request.method == "HEAD" else pycurl.HTTPGET, 1)
-        if route.headers is not self._headers:
-            self._headers = route.headers
-            curl.setopt(pycurl.HTTPHEADER, route.headers)
+        headers = route.with_referer(request.referer) if request.found_on else route.headers
+        if headers is not self._headers:
+            self._headers = headers
+            curl.setopt(pycurl.HTTPHEADER, headers)
         if route.proxy != self._proxy:
             self._proxy = route.proxy
             curl.setopt(pycurl.PROXY, route.proxy)
@@ -127,8 +135,9 @@ class Transfer:
             curl.setopt(pycurl.RESOLVE, route.addresses)
         if self._holds_cookies:
             curl.setopt(pycurl.COOKIELIST, "ALL")  # or they would pass to another chain
-        self._holds_cookies = bool(request.cookies)
-        for cookie in request.cookies:
+        cookies = request.cookies if request.session is None else request.session
+        self._holds_cookies = bool(cookies)
+        for cookie in cookies:
             curl.setopt(pycurl.COOKIELIST, cookie)
 
     def _start_body(self) -> None:
@@ -238,6 +247,12 @@ def _trust() -> dict[int, Any]:
     if bundle and not Path(bundle).is_file():
         raise InputError(f"SSL_CERT_FILE names {bundle}, which is not a file. Mend the variable or unset it.")
     return {pycurl.CAINFO: os.fsencode(bundle)} if bundle else {}
+
+
+def _any_server() -> dict[int, Any]:
+    """Any certificate, and the TLS versions and ciphers of servers that nobody has touched for years."""
+    options = {pycurl.SSL_VERIFYPEER: 0, pycurl.SSL_VERIFYHOST: 0, pycurl.SSLVERSION: pycurl.SSLVERSION_TLSv1_0}
+    return {**options, pycurl.SSL_CIPHER_LIST: "ALL:!aNULL:@SECLEVEL=0"} if " OpenSSL/" in pycurl.version else options
 
 
 class Client:

@@ -24,6 +24,7 @@ from linktrail.model import (
 from linktrail.net.circuit_breaker import UNPROVEN_CONNECTIONS
 from linktrail.net.client import Client, Reading, Transfer
 from linktrail.net.congestion import LineWatch
+from linktrail.net.cookies import updated
 from linktrail.net.dns import Found, Resolver
 from linktrail.net.guard import Guard
 from linktrail.net.hosts import HostRegistry, Origin, Site
@@ -257,6 +258,8 @@ class Engine:
         if request.sent_at < self.resumed_at:
             request.tries = 0
         request.sent_at = now
+        if site.cookies is not None and (request.found_on or site.is_logged_in):
+            request.session = tuple(site.cookies.values())
         self.requests += 1
         self._client.start(request, origin.route)
 
@@ -271,6 +274,8 @@ class Engine:
         now, origin = self.clock(), self._left_the_line(request)
         limiter = origin.site.limiter
         self._line_watch.answers += not response.failure
+        if origin.site.cookies is not None and b"\nset-cookie:" in response.folded:
+            origin.site.cookies = updated(origin.site.cookies, request.session or (), response.cookies)
         if limiter.delay:
             limiter.ended(now)
         waived = (response.failure or response.cut in ("time", "disconnect")) and self._was_our_fault(request, response)

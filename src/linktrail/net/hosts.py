@@ -10,6 +10,7 @@ from typing import NamedTuple
 from linktrail.model import Outcome
 from linktrail.net.circuit_breaker import CircuitBreaker
 from linktrail.net.client import NAME_LIFE, Route
+from linktrail.net.cookies import Jar
 from linktrail.net.dns import Found
 from linktrail.net.guard import Guard
 from linktrail.net.messages import Request, Response
@@ -32,6 +33,8 @@ class Site:
     called: bool = False  # it stands in the engine's line, or has a timer that will put it there
     gap_until: float = 0.0
     address_turn: bool = False  # its wait for a shared address is booked
+    cookies: Jar | None = None  # its session, where it has one
+    is_logged_in: bool = False  # the user gave cookies for it, and so every request belongs to the session
 
 
 @dataclass(slots=True, eq=False)
@@ -79,6 +82,7 @@ class SiteState(NamedTuple):
     key: tuple[str, bool]
     limiter: RateLimiter
     breakers: dict[tuple[str, str], CircuitBreaker]
+    cookies: Jar | None
 
     def shifted(self, seconds: float) -> "SiteState":
         state = deepcopy(self)
@@ -105,11 +109,16 @@ class HostRegistry:
         key = (host.site, host.shortener is not None and not host.shortener.pattern)
         if not (site := self._sites.get(key)):
             limits = self._policy.limits(*key)
-            site = self._sites[key] = Site(RateLimiter(limits), self._policy.address_rate(limits))
+            site = self._new_site(key, RateLimiter(limits), self._policy.first_cookies(host.site))
             if self._policy.wait:
                 site.limiter.keep_distance(self._policy.wait)
         origin = self._origins[url.scheme, url.authority] = Origin(site, url.host, url.port, self._policy.route(url))
         return origin
+
+    def _new_site(self, key: tuple[str, bool], limiter: RateLimiter, cookies: Jar | None) -> Site:
+        site = self._sites[key] = Site(limiter, self._policy.address_rate(limiter.limits))
+        site.cookies, site.is_logged_in = cookies, self._policy.has_cookies(key[0])
+        return site
 
     def forget_idle(self, now: float) -> None:
         """So that memory does not grow with the length of the run."""
@@ -119,7 +128,9 @@ class HostRegistry:
             if origin.open or origin.breaker.down or now < max(origin.known_until, origin.site.limiter.closed_until)
         }
         used = {origin.site for origin in self._origins.values()}
-        self._sites = {key: site for key, site in self._sites.items() if site in used or now < site.limiter.turn}
+        self._sites = {
+            key: site for key, site in self._sites.items() if site in used or now < site.limiter.turn or site.cookies
+        }
 
     def forget_failures(self) -> list[Origin]:
         """After an outage, no host has yet been found wanting."""
@@ -130,14 +141,14 @@ class HostRegistry:
         return list(self._origins.values())
 
     def states(self) -> list[SiteState]:
-        states = {site: SiteState(key, site.limiter, {}) for key, site in self._sites.items()}
+        states = {site: SiteState(key, site.limiter, {}, site.cookies) for key, site in self._sites.items()}
         for key, origin in self._origins.items():
             states[origin.site].breakers[key] = origin.breaker
         return [state.shifted(-self._clock()) for state in states.values()]
 
     def adopt(self, states: Iterable[SiteState]) -> None:
-        for key, limiter, breakers in (state.shifted(self._clock()) for state in states):
-            self._sites[key] = Site(limiter, self._policy.address_rate(limiter.limits))
+        for key, limiter, breakers, cookies in (state.shifted(self._clock()) for state in states):
+            self._new_site(key, limiter, cookies)
             for (scheme, authority), breaker in breakers.items():
                 if url := parse(f"{scheme}://{authority}/"):
                     self.origin_of(url).breaker = breaker

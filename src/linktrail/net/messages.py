@@ -2,11 +2,11 @@
 
 import re
 import time
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
+from linktrail.content_encoding import decoded, start_of
 from linktrail.timestamps import in_utc, parse_timestamp
 from linktrail.urls.parse import Url
 
@@ -22,11 +22,21 @@ class Request:
     max_bytes: int | None = None  # in place of the run's limit
     for_archive: bool = False
     gap: float = 0.0  # the least time since the site's last request that had one
+    found_on: Url | None = None  # in a crawl: the page that named it
+    session: tuple[bytes, ...] | None = None  # its site's cookies as they were sent, in place of its own
     tries: int = 0
     waivers: int = 0  # tries that did not count, since they failed through no fault of the URL
     sent_at: float = 0.0
     is_probe: bool = False
     failed: "Response | None" = None  # the last try
+
+    @property
+    def referer(self) -> str:
+        """As browsers send it: whole within an origin, the origin alone to others, and nothing from https to http."""
+        page, url = self.found_on, self.url
+        if not page or (page.scheme, url.scheme) == ("https", "http"):
+            return ""
+        return page.origin + (page.target if page.origin == url.origin else "/")
 
     def waive(self) -> bool:
         """Leave a try uncounted, if that has not been done too often."""
@@ -70,13 +80,8 @@ class Response:
 
     def decoded_start(self, limit: int) -> bytes:
         """The same, unpacked if it was kept as it came."""
-        start = self.start(limit)
-        if not self.sent or self.header(b"content-encoding") in (None, b"", b"identity"):
-            return start
-        try:
-            return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(start, limit)
-        except zlib.error:
-            return start
+        start, encoding = self.start(limit), self.header(b"content-encoding") if self.sent else None
+        return start_of(decoded([start], encoding), limit) if encoding else start
 
     def discard(self) -> None:
         if self.body:

@@ -8,9 +8,10 @@ from typing import TypeVar
 from linktrail.credentials import EVERY_SITE, is_secret
 from linktrail.errors import InputError
 from linktrail.net.client import Route
+from linktrail.net.cookies import Jar, load_cookies
 from linktrail.net.proxies import Proxies
 from linktrail.net.rate_limiter import ADDRESS_RATE, ARCHIVE, SHORTENER, Limits
-from linktrail.settings import NetSettings
+from linktrail.settings import ArchiveSettings, NetSettings
 from linktrail.urls.parse import Url, parse_link
 from linktrail.urls.sites import host_named, is_within, site_of
 
@@ -41,6 +42,8 @@ class RequestPolicy:
         """`usual` is for a site that is no shortener, and `wait` the least pause after each of its answers."""
         self._settings, self._usual, self.wait = settings, usual, wait
         self._address_rate, self._archive = ADDRESS_RATE, ""
+        self._cookies = load_cookies(settings.load_cookies) if settings.load_cookies else {}
+        self._keeps_sessions = isinstance(settings, ArchiveSettings) and settings.crawls
         self._proxies = Proxies(settings.proxy)
         self._site_rates = {
             site_of(host_named(site, "--site-rate")): float(rate)
@@ -84,7 +87,16 @@ class RequestPolicy:
         """Leave the other machines their part of each address's rate."""
         self._address_rate = ADDRESS_RATE / machines
 
+    def has_cookies(self, site: str) -> bool:
+        return site in self._cookies
+
+    def first_cookies(self, site: str) -> Jar | None:
+        """What a site's session starts with, or None if it has no session."""
+        return self._cookies.get(site, {} if self._keeps_sessions else None)
+
     def sends_secrets(self, url: Url) -> bool:
+        if self._cookies and site_of(url.host.rstrip(".")) in self._cookies:
+            return True
         return "@" in url.authority or (bool(self._secret_hosts) and self._gets_secret_headers(url))
 
     def route(self, url: Url) -> Route:

@@ -18,7 +18,12 @@ def whole_reading(settings: FetchSettings, warc_folder: Path | None) -> Reading:
     """Bodies for a WARC are read verbatim, and wait in its folder."""
     spool, max_time = warc_folder or Path(tempfile.gettempdir()), settings.max_time or 10 * settings.timeout
     return Reading(
-        settings.timeout, settings.max_size, spool=spool, max_time=max_time, verbatim=warc_folder is not None
+        settings.timeout,
+        settings.max_size,
+        spool=spool,
+        max_time=max_time,
+        verbatim=warc_folder is not None,
+        checks_certificates=not settings.no_check_certificate,
     )
 
 

@@ -96,9 +96,9 @@ def _decode(raw: bytes, codec: str | None) -> str:
     return raw.decode(codec or ("ascii" if raw.isascii() else charsets.detect([raw[: MAX_TITLE * 4]])), "replace")
 
 
-def page_text(page: bytes, content_type: bytes) -> str:
-    """A whole page as text, in its own charset."""
-    if page.startswith(_UTF_16):
-        return page.decode("utf-16", "replace")
-    codec = read_head(page, content_type).codec or charsets.detect([page])
+def page_codec(page: bytes, content_type: bytes) -> str:
+    return "utf-16" if page.startswith(_UTF_16) else read_head(page, content_type).codec or charsets.detect([page])
+
+
+def page_text(page: bytes, codec: str) -> str:
     return page.decode(codec, "replace").removeprefix("\ufeff")

@@ -38,6 +38,7 @@ class HopRequest(NamedTuple):
     for_archive: bool = False
     gap: float = 0.0  # seconds since the site's last request that had one
     max_bytes: int | None = None  # in place of the run's limit
+    found_on: Url | None = None  # in a crawl: the page that named it
 
 
 class Hop(NamedTuple):

@@ -1,21 +1,18 @@
 """What the files under a prefix already hold."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from linktrail.model import is_transient
 from linktrail.urls.keys import normal_escapes
 from linktrail.urls.parse import parse
 from linktrail.warc.collection import OPEN, WarcCollection
 from linktrail.warc.index import REVISIT, Capture
-from linktrail.warc.records import CHUNK
+from linktrail.warc.reading import Record, record_at
 
 
-def _key(url: str) -> str:
+def url_key(url: str) -> str:
     """URLs are compared as parsed. wget also escapes some characters that we leave."""
     parsed = parse(url.strip("<>"))
     return normal_escapes(
@@ -23,18 +20,22 @@ def _key(url: str) -> str:
     )
 
 
+def newest_first(captures: Iterable[Capture]) -> list[Capture]:
+    return sorted(captures, key=lambda each: (each.timestamp, each.filename, each.offset), reverse=True)
+
+
 class CaptureIndex:
     def __init__(self, collection: WarcCollection, max_size: int, captures: Iterable[Capture]) -> None:
         self._folder, self._max_size = collection.folder, max_size
         self._captures: defaultdict[str, list[Capture]] = defaultdict(list)
         for capture in captures:
-            self._captures[_key(capture.url)].append(capture)
+            self._captures[url_key(capture.url)].append(capture)
 
     def of(self, url: str) -> list[Capture]:
         """A URL's sound captures, newest first."""
-        found = self._captures.get(_key(url), []) if self._captures else []
-        newest_first = sorted(found, key=lambda each: (each.timestamp, each.filename, each.offset), reverse=True)
-        return [capture for capture in newest_first if not capture.record_id or self._is_as_wget_said(capture)]
+        if not (found := self._captures and self._captures.get(url_key(url))):
+            return []
+        return [capture for capture in newest_first(found) if not capture.record_id or self._is_as_wget_said(capture)]
 
     def find_complete(self, url: str) -> Capture | None:
         """The newest capture that makes fetching this URL needless."""
@@ -42,7 +43,7 @@ class CaptureIndex:
             whole_enough = not capture.truncated or (
                 capture.truncated == "length" and (capture.size or 0) >= self._max_size
             )
-            if whole_enough and not is_transient(capture.status) and not capture.challenge:
+            if whole_enough and capture.is_answer:
                 return capture
         return None
 
@@ -60,42 +61,30 @@ class CaptureIndex:
         return next((path for path in (self._folder / name, self._folder / (name + OPEN)) if path.is_file()), None)
 
     @contextmanager
-    def _record(self, capture: Capture) -> Iterator[Any]:
-        """The record, or None if it is not there."""
-        from warcio.archiveiterator import ArchiveIterator
-        from warcio.exceptions import ArchiveLoadFailed
-
+    def record(self, capture: Capture) -> Iterator[Record | None]:
+        """None if it is not there."""
         if not (path := self._path(capture)):
             yield None
             return
-        with path.open("rb") as file:
-            file.seek(capture.offset)
-            try:
-                starts_record = file.peek(4)[:4].startswith((b"\x1f\x8b", b"WARC"))
-                record = next(iter(ArchiveIterator(file)), None) if starts_record else None
-            except (ArchiveLoadFailed, zlib.error, EOFError):
-                record = None
+        with path.open("rb") as file, record_at(file, capture.filename, capture.offset) as record:
             yield record
 
     def _is_as_wget_said(self, capture: Capture) -> bool:
         """wget overwrites a WARC but appends to its CDX, and does not mark a body that was cut."""
         if not self._path(capture):
             return True  # the file was moved to storage, and its index stands for it
-        with self._record(capture) as record:
-            if not record or not record.http_headers or record.rec_headers["WARC-Record-ID"] != capture.record_id:
+        with self.record(capture) as record:
+            if not record or record.capture.record_id != capture.record_id:
                 return False
             size, tail = 0, b""
-            while chunk := record.raw_stream.read(CHUNK):
+            for chunk in record.as_stored():
                 size, tail = size + len(chunk), (tail + chunk)[-4:]
-            if "chunked" in record.http_headers.get_header("Transfer-Encoding", "").lower():
+            if b"chunked" in record.header("Transfer-Encoding").lower():
                 return tail == b"\r\n\r\n" or bool(capture.redirect_target)
-            length = record.http_headers.get_header("Content-Length", "")
-            return not length.isdecimal() or size >= int(length) or bool(capture.redirect_target)
+            length = record.header("Content-Length")
+            return not length.isdigit() or size >= int(length) or bool(capture.redirect_target)
 
     def read(self, capture: Capture, limit: int) -> tuple[bytes, bytes] | None:
         """A capture's content type and the start of its body, decoded; or None if its file is gone."""
-        with self._record(self.payload_of(capture)) as record:
-            if not record or not record.http_headers:
-                return None
-            content_type = record.http_headers.get_header("Content-Type", "")
-            return content_type.encode(errors="replace"), record.content_stream().read(limit)
+        with self.record(self.payload_of(capture)) as record:
+            return (record.header("Content-Type"), record.start(limit)) if record else None

@@ -6,12 +6,12 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from linktrail.atomic import make_folder
+from linktrail.errors import LinktrailError
 from linktrail.locks import try_lock
 from linktrail.options import StrPath
 from linktrail.warc.index import capture_of, index_path, write_indexes
@@ -41,7 +41,21 @@ class WarcCollection:
         path = Path(given).expanduser()
         path = path / "web" if os.fspath(given).endswith(("/", os.sep)) or path.name in ("", "..") else path
         self.folder, self.name = path.parent, re.sub(r"\.warc(\.gz)?$", "", path.name)
-        make_folder(self.folder, "--warc-file")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs off the prefix, since neither would know what the other has stored."""
+        path = self.folder / f".{self.name}.lock"
+        with path.open("ab") as file:
+            if not (try_lock(file, if_no_locks=True) and path.exists()):
+                raise LinktrailError(
+                    f"Another run is writing under {self.folder / self.name}. Wait for it, or give another --warc-file."
+                )
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # on Windows an open file stays
+                    path.unlink()
 
     def _matching(self, pattern: str) -> list[Path]:
         names = re.compile(re.escape(self.name) + pattern, re.IGNORECASE if sys.platform in ("win32", "darwin") else 0)
@@ -49,6 +63,12 @@ class WarcCollection:
 
     def warcs(self) -> list[Path]:
         return self._matching(rf"{_STAMP}\.warc\.gz")
+
+    def archives(self) -> list[Path]:
+        """Every WARC and ARC of the prefix, finished or not, and whoever wrote it."""
+        suffix = rf"\.w?arc(\.gz)?(\{OPEN})?"
+        others = (path for path in self._matching(rf"([-_.].*)?{suffix}") if not re.search(rf"{_STAMP}\.", path.name))
+        return [*others, *self._matching(_STAMP + suffix)]
 
     def indexes(self) -> Iterator[Path]:
         """Ours, and other tools' that start with the prefix. Not ours for a longer prefix, such as `web-2`."""
@@ -76,7 +96,7 @@ class WarcCollection:
 def _index(file: IO[bytes], warc: Path, wget_too: bool, damaged: Callable[[], object] = lambda: None) -> int:
     """Index the whole captures of a file, and give the end of the last. Sound ones may lie beyond any damage."""
     captures = [
-        capture_of(fields, head, warc.name, offset, length)
+        capture_of(fields.get, head, int(fields["Content-Length"]) - len(head), warc.name, offset, length)
         for fields, head, offset, length in scan(file, damaged)
         if fields.get("WARC-Type") in ("response", "revisit")
     ]

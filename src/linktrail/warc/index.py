@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from linktrail.atomic import atomic_write
+from linktrail.model import GONE_STATUSES
 from linktrail.warc.records import CHALLENGE, COOKIE_HOSTS, ONWARD
 
 REVISIT = "warc/revisit"
@@ -43,25 +44,33 @@ class Capture(NamedTuple):
     def date(self) -> str:
         return "{}{}-{}-{}T{}:{}:{}Z".format(*re.findall("..", self.timestamp))
 
+    @property
+    def is_answer(self) -> bool:
+        """Whether it tells of the URL. A refusal, such as a 403, and a server's fault tell only of that visit."""
+        return (0 < self.status < 400 or self.status in GONE_STATUSES) and not self.challenge
 
-def capture_of(fields: Mapping[str, str], head: bytes, filename: str, offset: int, length: int) -> Capture:
+
+def capture_of(
+    field: Callable[[str], str | None], head: bytes, size: int, filename: str, offset: int, length: int = 0
+) -> Capture:
+    """`field` gives a field of the record, and `size` is its body's."""
     status, mime = _STATUS.match(head), _MIME.search(head)
-    revisit = fields["WARC-Type"] == "revisit"
+    revisit = field("WARC-Type") == "revisit"
     return Capture(
-        re.sub(r"\D", "", fields["WARC-Date"])[:14],
-        fields["WARC-Target-URI"],
+        re.sub(r"\D", "", field("WARC-Date") or "")[:14].ljust(14, "0"),
+        field("WARC-Target-URI") or "",
         REVISIT if revisit else mime[1].decode("latin-1") if mime else "",
         int(status[1]) if status else 0,
-        fields.get("WARC-Payload-Digest", ""),
+        field("WARC-Payload-Digest") or "",
         filename,
         offset,
         length,
-        fields.get(ONWARD, ""),
-        fields.get(COOKIE_HOSTS, ""),
-        fields.get("WARC-Truncated", ""),
-        None if revisit else int(fields["Content-Length"]) - len(head),
-        fields["WARC-Record-ID"],
-        fields.get(CHALLENGE, ""),
+        field(ONWARD) or "",
+        field(COOKIE_HOSTS) or "",
+        field("WARC-Truncated") or "",
+        None if revisit else size,
+        field("WARC-Record-ID") or "",
+        field(CHALLENGE) or "",
     )
 
 

@@ -64,6 +64,11 @@ def without_secrets(request: bytes) -> bytes:
     return b"\r\n".join([re.sub(rb"(?<=://)[^/@ ]*@", b"", first, count=1), *left])
 
 
+def without_cookies(head: bytes) -> bytes:
+    """A cookie that answers credentials is one itself."""
+    return re.sub(rb"(?i)(\nset-cookie2?[ \t]*:)[^\r\n]*", rb"\1 (left out)", head)
+
+
 def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None) -> Iterator[bytes]:
     """A record, compressed, in pieces."""
     length = len(head) + (body.seek(0, io.SEEK_END) if body else 0)

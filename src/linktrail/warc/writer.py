@@ -119,7 +119,7 @@ class WarcWriter:
         file.write(records.member(request, records.without_secrets(exchange.request)))
         head, offset = records.stored_head(exchange.head, size, exchange.status), file.size
         length = file.write(records.member(fields, head, None if original else exchange.body))
-        capture = capture_of({**fields, "Content-Length": str(len(head) + size)}, head, file.path.name, offset, length)
+        capture = capture_of(fields.get, head, size, file.path.name, offset, length)
         file.captures.append(capture)
         if file.size >= self._max_size:
             self.close()
