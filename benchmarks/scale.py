@@ -5,6 +5,7 @@ scale.py small                         --help, and one URL
 scale.py warm [POSTS [LINKS]]          resolve, top and report from a warm cache; nothing is requested
 scale.py shapes                        extract on long posts and exports, and .xlsx out and in
 scale.py dump [LINES]                  cache import of a dump of short links
+scale.py crawl [PAGES]                 a crawl of pages of 110 kB, and reading them back
 closed_web.py --delay 0.5 -- scale.py cluster    archive on one Dask worker, then on two
 """
 
@@ -16,8 +17,10 @@ import string
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from linktrail.model import HopResult
@@ -101,6 +104,32 @@ def dump(lines: int = 5_000_000) -> None:
     timed("cache import dump.txt.xz --cache c.db")
 
 
+def crawl(pages: int = 40_000) -> None:
+    filler = " ".join(f"<p>{random.Random(n).randbytes(50).hex()}</p>" for n in range(1000))
+
+    class Site(BaseHTTPRequestHandler):
+        protocol_version, wbufsize, disable_nagle_algorithm = "HTTP/1.1", -1, True
+
+        def do_GET(self) -> None:
+            number = int(self.path[1:]) if self.path[1:].isdigit() else 0
+            own = (f"/{n}" for n in range(number * 30 + 1, min(number * 30 + 31, pages)))
+            others = (f"https://site{n}.example/{number}" for n in range(50))
+            body = (
+                f"<title>{number}</title>{''.join(f'<a href={url}>on</a>' for url in (*own, *others))}{filler}"
+            ).encode()
+            self.wfile.write(
+                b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % len(body) + body
+            )
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        options = "--depth 9 --allow-network 127.0.0.1 --rate 0 --per-site 4"
+        timed(f"archive http://127.0.0.1:{server.server_port}/ --warc-file web {options} -o rows.csv")
+        assert len(Path("rows.csv").read_text().splitlines()) == pages + 1
+        timed("captures web -o captures.csv")
+        timed(f"captures web --print http://127.0.0.1:{server.server_port}/{pages - 1}")
+
+
 def cluster() -> None:
     assert "LAB_LOG" in os.environ, "run this inside closed_web.py"
     Path("links.txt").write_text("".join(f"https://www.lab-site{n % 500}.com/story/{n}\n" for n in range(3000)))
@@ -121,7 +150,7 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    workloads = {each.__name__: each for each in (small, warm, shapes, dump, cluster)}
+    workloads = {each.__name__: each for each in (small, warm, shapes, dump, crawl, cluster)}
     if len(sys.argv) < 2 or sys.argv[1] not in workloads:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

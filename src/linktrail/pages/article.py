@@ -1,5 +1,6 @@
 """A page's article, without its menus and comments. trafilatura does the work, and is an extra."""
 
+import warnings
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ def require_extractor() -> None:
 
 
 def read_article(url: str, content_type: bytes, body: bytes) -> Article:
-    from trafilatura import bare_extraction
-    from trafilatura.settings import Document
+    with warnings.catch_warnings(action="ignore"):  # about its downloader, which we do not use
+        from trafilatura import bare_extraction
+        from trafilatura.settings import Document
 
     page = page_text(body, page_codec(body, content_type))
     found = bare_extraction(page, url, include_comments=False, with_metadata=True, date_extraction_params=dict(_DATES))
