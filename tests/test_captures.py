@@ -112,6 +112,9 @@ def test_wgets_files(run, options):
         ("http://a.org/p", "200", "A page"),
     ]
     assert printed(run, "theirs", "http://a.org/go")[0] == b"abcde"
+    web.routes["http://a.org/p"] = ANSWERS["cut"]
+    subprocess.run(closed_network.with_hosts(web.folder, [*wget, "-t1"]), cwd=run.folder)
+    assert "Only the start" in printed(run, "theirs", "http://a.org/p")[1]
 
 
 def foreign_warc(is_packed=True):

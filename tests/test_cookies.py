@@ -58,14 +58,17 @@ def test_a_renewed_cookie_is_followed_and_neither_is_stored(run):
     web = run.serve(
         {
             "https://paper.org/robots.txt": "404 ",
-            "https://paper.org/": "200 <a href=/a>a</a><a href=/logout>b</a><a href=/logout-help>c</a>"
+            "https://paper.org/": "200 <a href=/a>a</a><a href=/logout>b</a><a href=/logout-help>c</a><a href=/leave>d</a>"
             "\nSet-Cookie: id=hush9; Domain=paper.org; Path=/; Secure",
+            "https://paper.org/leave": "302 /user?action=sign-out",
+            "https://paper.org/a": "302 https://sso.org/",
+            "https://sso.org/*": "200 <img src=/p.png>\nSet-Cookie: x=hush8",
             "https://paper.org/*": {"cookie": "id=hush9", "with": PAGE, "without": "401 Who"},
         }
     )
-    result = archive(run, ["https://paper.org/"], *FAST, *LOAD, "--depth", 1)
-    assert (result.column("outcome"), "logged you out" in result.err) == (["ok"] * 3, True)
-    assert "https://paper.org/logout" not in web.urls()
+    result = archive(run, ["https://paper.org/"], *FAST, *LOAD, "--depth", 1, "--page-requisites")
+    assert sorted(result.column("outcome")) == ["not_checked"] * 2 + ["ok"] * 4
+    assert ([url for url in web.urls() if url.endswith("out")], "Warning" in result.err) == ([], False)
     assert b"hush" not in gzip.decompress(warcs(run)[0].read_bytes())
 
 

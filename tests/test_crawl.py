@@ -215,6 +215,11 @@ def test_sitemaps_as_sites_write_them(text, paths):
         ('<img data-original="a.jpg"><img data-src="thumb?id=3">', ["/a.jpg", "/thumb?id=3"]),
         ('<div data-bg="url(/b.png)"></div><div data-background-image="c.webp"></div>', ["/b.png", "/c.webp"]),
         ('<picture><source data-srcset="a.avif 1x, /b 2x"></picture>', ["/a.avif", "/b"]),
+        (
+            """<p style='background: image-set("1.png" 1x, "2.png" 2x), url(a\\(1\\).png)'>""",
+            ["/1.png", "/2.png", "/a(1).png"],
+        ),
+        ('<svg><image xlink:href="s.png"/></svg>', ["/s.png"]),
         ("<noscript><img src=n.png></noscript><amp-img src=m.png></amp-img>", ["/n.png", "/m.png"]),
         ('<img data-lazy="true" data-image="12" data-src-width="3.5" data-lazy-src="/w_{width}.jpg">', []),
         ('<div data-src="#modal" data-bg="dark"></div><a data-url="/share">x</a><img data-image-title="a.jpg">', []),
@@ -266,3 +271,8 @@ import gc; gc.disable()
 rows = linktrail.archive(["http://a.org/", "http://slow.org/"], "w", depth=9, rate=0, allow_network="127.0.0.0/8")
 print(len(rows), int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) < 100_000)"""
     assert run.python(source) == "801 True"
+
+
+def test_an_xml_declaration_names_the_charset():
+    page = '<?xml version="1.0" encoding="ISO-8859-2"?><a href="ź">x</a>'.encode("iso8859-2")
+    assert [url.target for url in read_outlinks("https://a.org/", b"application/xhtml+xml", page).pages] == ["/%C5%BA"]

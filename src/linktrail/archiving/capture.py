@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from linktrail.archiving.robots_files import RobotsFiles
 from linktrail.archiving.stored_pages import facts_of
+from linktrail.archiving.traps import ends_session
 from linktrail.fetch.loop import Task, through
 from linktrail.model import Archived, HopResult, Outcome
 from linktrail.redirects.chain import HopKey, HopRequest, RedirectPolicy, follow
@@ -17,6 +18,7 @@ from linktrail.warc.capture_index import CaptureIndex
 from linktrail.warc.index import Capture
 
 _MOST_OPENERS = 3
+_LOGS_OUT = HopResult(failure=Outcome.NOT_CHECKED, detail="it would have logged you out")
 
 
 class ArchivedPage(NamedTuple):
@@ -38,11 +40,9 @@ class Capturer:
         self._index, self._robots, self._policy, self._settings = index, robots, policy, settings
         with_password = (url for link in links if settings.crawls and "@" in link and (url := parse_link(link)))
         self._authorities = {url.origin: url.authority for url in with_password if "@" in url.authority}
+        self._private_sites: set[str] = set()
         # For each site, the stored pages that set its cookies, by the cookie's name.
         self._openers = defaultdict[str, dict[bytes, HopRequest]](dict)
-
-    def is_logged_in(self, url: Url) -> bool:
-        return url.origin in self._authorities or self._policy.sends_secrets(url)
 
     def sitemaps_of(self, url: Url) -> Task[tuple[str, ...]]:
         return self._robots.sitemaps(url)
@@ -108,16 +108,21 @@ class Capturer:
 
     def _fetch(self, request: HopRequest, found_on: Url | None) -> Task[HopResult]:
         """No cookie is stored. So a crawl that goes on first asks again for the pages that opened its session."""
+        request = self._with_credentials(request)
+        if found_on and request.private and ends_session(request.url):
+            return _LOGS_OUT
         if refusal := (yield from self._robots.refusal(request)):
             return refusal
         for opener in list(self._openers.get(site_of(request.url.host), {}).values()) if found_on else ():
             if not (yield from self._robots.refusal(opener)):
-                yield self._with_password(opener)
-        return (yield self._with_password(request._replace(found_on=found_on) if found_on else request))
+                yield self._with_credentials(opener)
+        return (yield request._replace(found_on=found_on) if found_on else request)
 
-    def _with_password(self, request: HopRequest) -> HopRequest:
-        """A start link's password serves its own scheme, host and port."""
+    def _with_credentials(self, request: HopRequest) -> HopRequest:
+        """A start link's password serves its own origin. A session that credentials led to is as secret as they."""
         url = request.url
-        if not (authority := self._authorities and self._authorities.get(url.origin)) or "@" in url.authority:
-            return request
-        return request._replace(url=parse(f"{url.scheme}://{authority}{url.target}") or url, private=True)
+        if request.private:
+            self._private_sites.add(site_of(url.host))
+        if (authority := self._authorities.get(url.origin)) and "@" not in url.authority:
+            return request._replace(url=parse(f"{url.scheme}://{authority}{url.target}") or url, private=True)
+        return request._replace(private=True) if site_of(url.host) in self._private_sites else request

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from linktrail.archiving.capture import ArchivedPage, Capturer
 from linktrail.archiving.scope import Scope
-from linktrail.archiving.traps import ends_session, is_trap, steps_alike
+from linktrail.archiving.traps import is_trap, steps_alike
 from linktrail.fetch.loop import Task
 from linktrail.model import Archived, Outcome, Progress
 from linktrail.pages.outlinks import MAX_PARSED, Outlinks, read_outlinks
@@ -32,7 +32,6 @@ class LeftOut(Enum):
     TRAP = "Left out {} that looked endless, such as calendars and repeating paths."
     BOUND = "Left out {} at --max-pages. Raise it and run this again to go on."
     GONE = "Could not read the links of {}, whose WARC files have been moved away."
-    LOGOUT = "Left out {} that would have logged you out."
     SITEMAPS = "Left out the further sitemaps of {}: too many, too deeply nested, or past --max-pages."
 
 
@@ -169,9 +168,7 @@ class Crawl:
         if not self._scope.accepts(link := url.requested):
             return
         is_new = link not in self._depths
-        if is_new and ends_session(url) and self._capturer.is_logged_in(url):
-            self._left_out[LeftOut.LOGOUT].add(hash(link))
-        elif is_new and self._pages >= self._settings.max_pages:
+        if is_new and self._pages >= self._settings.max_pages:
             self._left_out[LeftOut.BOUND].add(hash(link))
         else:
             self._pages += is_new

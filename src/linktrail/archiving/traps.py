@@ -18,7 +18,9 @@ _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]
 
 
 _LOGOUT = re.compile(
-    r"[/=?](?:log|sign)[-_]?(?:out|off)(?:\.\w{2,4})?/?(?:[?&;=]|$)|=Special(?::|%3A)UserLogout", re.IGNORECASE
+    r"[/=?](?:(?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|deconnexion|uitloggen|cerrar[-_]?sesion"
+    r"|Special(?::|%3A)UserLogout)(?:\.\w{2,4})?/?(?:[?&;=]|$)",
+    re.IGNORECASE,
 )
 
 

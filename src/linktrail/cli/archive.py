@@ -44,7 +44,7 @@ def captures(arguments: Sequence[str], one: Keywords, write: Keywords, options: 
 
     \b
     linktrail captures pages/web
-    linktrail captures pages/web --text -o articles.xlsx
+    linktrail captures pages/web --text -o articles.csv
     linktrail captures pages/web --print https://example.org/story
     """
     from linktrail.api import captures as stored

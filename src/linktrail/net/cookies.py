@@ -1,5 +1,6 @@
 """Cookies as lines of a Netscape cookies.txt, which is how libcurl takes and gives them. It does the matching."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -64,8 +65,8 @@ def _read_line(line: bytes) -> tuple[str, int, bytes] | None:
     if len(fields) < 6 or not {fields[1].upper(), fields[3].upper()} <= {b"TRUE", b"FALSE"}:
         return None
     domain, below, path, secure, expiry, name, value = [*fields, b""][:7]
-    seconds = expiry.partition(b".")[0]
-    expires = int(seconds) if seconds.isdigit() and len(seconds) < 19 else 0
+    seconds = re.fullmatch(rb"(\d{1,18})(?:\.\d+)?", expiry)
+    expires = int(seconds[1]) if seconds else 0
     if not (url := parse(f"http://{domain.lstrip(b'.').decode(errors='replace')}/")):
         return None
     fields = [url.host.strip("[]").encode(), below.upper(), path, secure.upper(), b"%d" % expires, name, value]

@@ -7,8 +7,8 @@ from typing import IO, Any
 
 import pycurl
 
-from linktrail.net.client import Reading, Transfer
-from linktrail.net.messages import Response
+from linktrail.net.client import Reading, Route, Transfer
+from linktrail.net.messages import Request, Response
 from linktrail.settings import FetchSettings
 
 _IN_MEMORY = 256 * 1024
@@ -35,10 +35,14 @@ class WholeTransfer(Transfer):
                 pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,  # a WARC record has no form for HTTP/2
                 pycurl.ACCEPT_ENCODING: "gzip",  # which every replay tool reads
                 pycurl.HTTP_CONTENT_DECODING: 0,
-                pycurl.VERBOSE: 1,
                 pycurl.DEBUGFUNCTION: self._debug,
             }
         return options
+
+    def prepare(self, request: Request, route: Route) -> None:
+        self.curl.setopt(pycurl.VERBOSE, 0)  # libcurl tells of each cookie that it is given, and pycurl then warns
+        super().prepare(request, route)
+        self.curl.setopt(pycurl.VERBOSE, self._reading.verbatim)
 
     def _start_body(self) -> None:
         self._sent, self._began = b"", time.perf_counter()

@@ -23,6 +23,9 @@ _TAG = re.compile(
 _ATTRIBUTE = re.compile(rb"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _WANTED = re.compile(rb"charset|canonical|refresh", re.IGNORECASE)
 _REFRESH = re.compile(rb"http-equiv|HTTP-EQUIV")
+_XML_ENCODING = re.compile(
+    rb"""<\?xml[^>]{0,40}?encoding=["'](?!(?i:utf-8))([\w.:-]++)"""
+)  # UTF-8 is often a template's
 _CHARSET = re.compile(rb"""charset\s*+=\s*+["']?([\w.:-]++)""", re.IGNORECASE)
 
 
@@ -42,6 +45,8 @@ def read_head(page: bytes, content_type: bytes) -> Head:
         page, codec = page.decode("utf-16", "replace").encode(), "utf-8"
     elif page.startswith(b"\xef\xbb\xbf"):
         codec = "utf-8"
+    elif not codec and (declaration := _XML_ENCODING.match(page)):
+        codec = _declared(b"charset=" + declaration[1])
     title: bytes | None = None
     found: dict[str, bytes] = {}
     noscript = hidden = ended = False

@@ -19,6 +19,7 @@ _NEEDED = (
     ("object", "data"),
     ("[background]", "background"),
     ("image, use", "href"),
+    ("image, use", "xlink:href"),
     ("link[rel~=stylesheet i], link[rel*=icon i], link[rel*=preload i], link[rel~=manifest i]", "href"),
 )
 _ICONS = (("link[rel~=icon i]", "href"), ("link[rel*=apple-touch-icon i]", "href"))
@@ -32,7 +33,8 @@ _LAZY_NAME = re.compile(
 )
 _LAZY_VALUE = re.compile(r"(?!.*[{}<>\[\]])(?:(?:https?:|\.{0,2})/\S+|[^\s:]+\.[a-z]\w{1,3}(?:\?\S*)?)", re.IGNORECASE)
 _IN_CSS = re.compile(
-    r"""/\*.*?(?:\*/|\Z)|(?:url\(|@import)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')|url\(\s*+([^\s()"']++)""",
+    r"""/\*.*?(?:\*/|\Z)|(?:url\(|@import|image-set\(|\d(?:x|dppx)\s*+,)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')"""
+    r"""|url\(\s*+((?:[^\s()"'\\]|\\.)++)""",
     re.IGNORECASE | re.DOTALL,
 )
 _IN_SRCSET = re.compile(r"[\s,]*+(\S+?)(?:,+(?=\s|$)|(?=\s|$)[^,]*+)")
@@ -67,7 +69,7 @@ def _urls(references: Iterable[str], base: str, codec: str = "utf-8") -> list[Ur
 
 
 def _in_css(css: str) -> Iterator[str]:
-    return filter(None, map("".join, _IN_CSS.findall(css)))
+    return (re.sub(r"\\(\W)", r"\1", found) for found in map("".join, _IN_CSS.findall(css)) if found)
 
 
 def _lazy(tree: LexborHTMLParser) -> Iterator[str]:

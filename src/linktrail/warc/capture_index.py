@@ -76,13 +76,7 @@ class CaptureIndex:
         with self.record(capture) as record:
             if not record or record.capture.record_id != capture.record_id:
                 return False
-            size, tail = 0, b""
-            for chunk in record.as_stored():
-                size, tail = size + len(chunk), (tail + chunk)[-4:]
-            if b"chunked" in record.header("Transfer-Encoding").lower():
-                return tail == b"\r\n\r\n" or bool(capture.redirect_target)
-            length = record.header("Content-Length")
-            return not length.isdigit() or size >= int(length) or bool(capture.redirect_target)
+            return bool(capture.redirect_target) or record.has_whole_body()
 
     def read(self, capture: Capture, limit: int) -> tuple[bytes, bytes] | None:
         """A capture's content type and the start of its body, decoded; or None if its file is gone."""

@@ -28,6 +28,13 @@ class Record:
         self.head = "\r\n".join([*lines, "", ""]).encode(errors="replace")
         size = record.payload_length if headers else record.length
         self.capture: Capture = capture_of(self.field, self.head, size, filename, offset)
+        promised, has_body = self.header("Content-Length"), record.rec_type == "response" and self.capture.status != 304
+        if has_body and promised.isdigit() and len(promised) < 19 and int(promised) > size and not self._is_chunked:
+            self.capture = self.capture._replace(truncated=self.capture.truncated or "disconnect")  # wget marks none
+
+    @property
+    def _is_chunked(self) -> bool:
+        return b"chunked" in self.header("Transfer-Encoding").lower()
 
     def field(self, name: str) -> str:
         return str(self._fields.get_header(name, ""))
@@ -42,8 +49,7 @@ class Record:
 
     def body(self) -> Iterator[bytes]:
         """As a browser gets it: not chunked, and not compressed."""
-        is_chunked = b"chunked" in self.header("Transfer-Encoding").lower()
-        return decoded(self._unchunked() if is_chunked else self.as_stored(), self.header("Content-Encoding"))
+        return decoded(self._unchunked() if self._is_chunked else self.as_stored(), self.header("Content-Encoding"))
 
     def _unchunked(self) -> Iterator[bytes]:
         """warcio's own reader puts trailers into the body. Some tools join the chunks, and leave the header."""
@@ -60,6 +66,13 @@ class Record:
 
     def start(self, limit: int) -> bytes:
         return start_of(self.body(), limit)
+
+    def has_whole_body(self) -> bool:
+        """Whether the server sent all that it promised."""
+        tail = b""
+        for chunk in self.as_stored() if self._is_chunked else ():
+            tail = (tail + chunk)[-4:]
+        return tail == b"\r\n\r\n" if self._is_chunked else not self.capture.truncated
 
     def is_whole(self) -> bool:
         """Read on to the record's end, and say whether the file had all of it."""
