@@ -58,7 +58,8 @@ def test_a_renewed_cookie_is_followed_and_neither_is_stored(run):
     web = run.serve(
         {
             "https://paper.org/robots.txt": "404 ",
-            "https://paper.org/": "200 <a href=/a>a</a><a href=/logout>b</a><a href=/logout-help>c</a><a href=/leave>d</a>"
+            "https://paper.org/": "200 <a href=/a>a</a><a href=/logout>b</a><a href=/logout-help>c</a>"
+            "<a href=/leave>d</a>"
             "\nSet-Cookie: id=hush9; Domain=paper.org; Path=/; Secure",
             "https://paper.org/leave": "302 /user?action=sign-out",
             "https://paper.org/a": "302 https://sso.org/",

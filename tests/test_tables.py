@@ -207,7 +207,8 @@ def workspace():
 @given(st.lists(st.tuples(CELLS, CELLS), max_size=20), st.sampled_from(",\t"), st.booleans())
 def test_sql_and_python_write_the_same_cells(workspace, rows, separator, guarded):
     dialect = Dialect(separator, guarded)
-    made = workspace.rows(f"SELECT {dialect.sql(['c0', 'c1'])} FROM {workspace.stage(rows, 2)}")
+    plain = ["c0", "c1"][: len(rows) % 3]
+    made = workspace.rows(f"SELECT encode({dialect.sql(['c0', 'c1'], plain)}) FROM {workspace.stage(rows, 2)}")
     assert [row[0] for row in made] == [dialect.join(row) for row in rows]
 
 
@@ -217,3 +218,34 @@ def test_mending_loses_no_row_whatever_is_in_its_text(texts):
     repairer = RowRepairer(["id", "text", "likes"], ",")
     repairer.learn(lines)
     assert [(row[0], row[2]) for row in repairer.rows(lines, 1)] == [(str(n), str(n)) for n in range(len(lines))]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl"])
+def test_many_files_read_as_each_does_by_itself(run, suffix):
+    def content(n):
+        if suffix == "jsonl":
+            return json.dumps({"id": str(n), "text": f"https://a.org/{n}"}).encode()
+        odd = {
+            3: f'{n},"stray https://a.org/{n}\n',
+            5: "",
+            11: f"{n},Köln süß https://a.org/{n}",
+            12: f"{n},'=1 https://a.org/{n}\n",
+        }
+        text = ("id,text\n" + odd.get(n, f'{n},"a, b https://a.org/{n}"\n')).encode("cp1252")
+        return gzip.compress(text) if suffix.endswith("gz") else text
+
+    names = [run.write(f"in/{n:02}.{suffix}", content(n)) for n in range(20)]
+    source = f"""
+def rows(files): return list(linktrail.read(files, source_column="file").extract())
+print(rows("in") == [row for name in {names} for row in rows(name)], len(rows("in")))"""
+    assert run.python(source) == f"True {20 if suffix == 'jsonl' else 19}"
+
+
+def test_a_large_table_is_written_as_a_small_one_is(run):
+    odd = ["=1+1", "a,b", 'say "x"', "two\nlines", "@SUM(1)", "-2|'x", ""]
+    rows = [
+        (f"https://a.org/{n}", *(odd[n % 7] if n > 11_000 and n % 3 == at else "x" for at in range(3)))
+        for n in range(11_030)
+    ]
+    outputs = [run("clean", run.write("in.csv", [("url", "a", "b", "c"), *part])).out for part in (rows, rows[11_000:])]
+    assert outputs[0].endswith(outputs[1].partition("\n")[2])

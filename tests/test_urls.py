@@ -14,6 +14,7 @@ from linktrail import InputError, clean, find_links
 from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS
 from linktrail.urls.parse import parse
 from linktrail.urls.sites import site_of
+from linktrail.urls.words import _scan, links_in_word
 
 
 def pieces(*parts):
@@ -80,15 +81,36 @@ def test_the_stretch_that_a_table_picks_has_all_the_links(text):
 
 
 WORDS = ["https://t.co/a", "http://b.example.org/B1", "https://t.co/", "x.org", "a", "é", "&amp;", "<b>", "\\n"]
-GAPS = [" ", " ", " ", "", ". ", ") ", "!! ", "\n", "\xa0", "  ", "]("]
+WORDS += [
+    "https://b-c.org/a_b/c.html?d=1&e#f",
+    "http://ab.co/x/",
+    "U.S.",
+    "a/b",
+    "/",
+    ".",
+    "co",
+    "&",
+    "#46;",
+    "[",
+    "]",
+    "日",
+    "1",
+]
+GAPS = [" ", " ", " ", "", ". ", ") ", "!! ", "\n", "\xa0", "  ", "](", "", "", ",", "=", "_"]
 
 
 def test_sql_finds_the_links_that_python_does():
     choose = random.Random(1).choice
-    texts = ["".join(choose(WORDS) + choose(GAPS) for _ in range(n % 5)) for n in range(20_000)]
+    texts = ["".join(choose(WORDS) + choose(GAPS) for _ in range(n % 6)) for n in range(40_000)]
     rows = linktrail.read(polars.DataFrame({"text": texts})).extract()
     assert [(row["url"], row["text"]) for row in rows] == [(link, text) for text in texts for link in find_links(text)]
     assert rows.summary.counts.get("with links", 0) == sum(bool(find_links(text)) for text in texts)
+
+
+@given(st.sampled_from(["t.co", "x.t.co", "a-b.org", "1.ab"]), pieces(*"a1_/.%?=&#~+-)", "http"))
+def test_a_plain_link_ends_where_the_full_rules_end_it(host, path):
+    word = f"https://{host}/{path}"
+    assert links_in_word(word) == tuple(_scan(word))
 
 
 @given(URLS)

@@ -14,15 +14,13 @@ from linktrail.tables.relation import Relation
 from linktrail.tables.repeats import without_repeats
 from linktrail.tables.types import text_columns
 from linktrail.text import counted
-from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, PLAIN_STRETCH, find_links, links_in_cell
-from linktrail.urls.words import PLAIN_ENDINGS
+from linktrail.urls.find import LINK_STRETCH, MARKUP_SIGNS, PLAIN_TEXT, find_links, links_in_cell
+from linktrail.urls.parse import MAX_URL
+from linktrail.urls.words import PLAIN_LINK
 
 # A row's key is its cells, with _NEXT between. A first letter marks those that are not plain text.
 _NEXT, _LIST, _BESIDE_LIST = "\x1d", "\x1e", "\x1c"
-_FIRST, _LAST = (f"rtrim(split_part(key, ' ', {at}), {literal(PLAIN_ENDINGS)})" for at in (1, -1))
-_PLAIN_LINKS = f"""CASE WHEN NOT regexp_full_match(key, {literal(PLAIN_STRETCH)}) OR contains(key, '{_NEXT}') THEN NULL
-    WHEN NOT contains(key, ' ') THEN rtrim(key, {literal(PLAIN_ENDINGS)})
-    WHEN {_FIRST} != {_LAST} THEN {_FIRST} || ' ' || {_LAST} END"""
+_PLAIN_LIST = f'(?:{MARK}[a-z][^{MARK}\\s,"]*)+'  # links that need no quotes
 
 
 def _links_of(cell: str, base: str | None) -> list[str]:
@@ -67,6 +65,23 @@ def _key_sql(columns: PostColumns, post_id: str) -> str:
     return f"CASE WHEN {listed} = '' THEN {text} ELSE concat({listed}, '{_NEXT}{_BESIDE_LIST} ', {text}) END"
 
 
+def _plain_links_sql(columns: PostColumns) -> str:
+    """The links of the rows that SQL can decide, and NULL for the others."""
+    if [each.name for each in columns.extra] == [LINKS]:
+        cell = columns.extra[0].cell
+        return f"""CASE WHEN {cell} = '{MARK}' THEN []
+            WHEN regexp_full_match({cell}, {literal(_PLAIN_LIST)}) THEN string_split({cell}, '{MARK}')[2:] END"""
+    if len(columns.extra) > 1 or any(each.holds_urls for each in columns.extra):
+        return "NULL::VARCHAR[]"
+    text = f"coalesce({', '.join(each.cell for each in (*columns.texts, *columns.extra))})"
+    is_plain = [
+        *(f"{each.cell} IS NULL" for each in columns.lists),
+        f"strlen({text}) <= {MAX_URL}",
+        f"regexp_full_match({text}, {literal(PLAIN_TEXT)})",
+    ]
+    return f"CASE WHEN {' AND '.join(is_plain)} THEN regexp_extract_all({text}, {literal(PLAIN_LINK)}) END"
+
+
 def extract_links(table: Relation, settings: ExtractSettings) -> Step:
     choose = partial(post_columns, chosen=settings.column)
     posts = without_repeats(without_other_shapes(table, choose), settings)
@@ -76,8 +91,7 @@ def extract_links(table: Relation, settings: ExtractSettings) -> Step:
         lambda: finder,
         before=text_columns(["url"]),
         without=[LINKS],
-        skips_empty_keys=True,
-        shortcut=_PLAIN_LINKS,
+        shortcut=posts.for_each_shape(lambda shape: _plain_links_sql(choose(shape))),
         drops_repeats=not settings.keep_repeats,
     )
     links = Extended(posts, extension)

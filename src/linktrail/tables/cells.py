@@ -1,7 +1,7 @@
 """Cells as CSV or TSV text, made in Python for our own columns and in SQL for the input's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 # What a spreadsheet would run. A mention or a negative number, with no call or DDE pipe, is left alone.
@@ -42,9 +42,22 @@ class Dialect(NamedTuple):
             line = separator.join([f'"{cell}"' if separator in cell else cell for cell in cells])
         return line.encode(errors="replace")
 
-    def sql(self, columns: Sequence[str]) -> str:
-        """An SQL expression that gives what `join` would."""
-        return f"encode(concat_ws({literal(self.separator)}, {', '.join(map(self._cell_sql, columns))}))"
+    @property
+    def marks(self) -> str:
+        """A cell that has none of these is written as it stands."""
+        return f'{self.separator}"\n\r' + "=(|" * self.guarded
+
+    def sql(self, columns: Sequence[str], plain: Collection[str] = ()) -> str:
+        """SQL for the text that `join` would give. The `plain` columns seldom have `marks`, and are tried as one."""
+
+        def joined(cells: Iterable[str]) -> str:
+            return f"concat_ws({literal(self.separator)}, {', '.join(cells)})"
+
+        if len(plain) < 2:
+            return joined(map(self._cell_sql, columns))
+        quick = joined(f"coalesce({each}, '')" if each in plain else self._cell_sql(each) for each in columns)
+        has_marks = f"regexp_matches(concat({', '.join(plain)}), {literal(f'[{self.marks}]')})"
+        return f"CASE WHEN {has_marks} THEN {self.sql(columns)} ELSE {quick} END"
 
     def _cell_sql(self, column: str) -> str:
         def quoted(text: str) -> str:

@@ -151,8 +151,9 @@ def without_other_shapes(table: Relation, choose: Callable[[Relation], object]) 
         except NoColumnError:
             if not all(part.from_folder for part in shape.parts):
                 raise
-            passed_over += [part.source for part in shape.parts]
-    kept = [part for part in table.parts if part.source not in set(passed_over)] if passed_over else table.parts
+            passed_over += [name for part in shape.parts for name in part.sources]
+    unwanted = set(passed_over)
+    kept = [part for part in table.parts if part.source not in unwanted]
     if not passed_over or not kept:
         return table
     files = list(dict.fromkeys(passed_over))

@@ -35,9 +35,8 @@ class Extension:
     before: Mapping[str, ColumnType] = field(default_factory=dict)
     after: Mapping[str, ColumnType] = field(default_factory=dict)
     without: Sequence[str] = ()  # the base's columns that are dropped
-    skips_empty_keys: bool = False
-    # SQL on `key` for one or two values of the only new column, with a space between; or NULL, to leave it to Python.
-    # The column comes first, its values need no quotes, empty keys are skipped, and such rows are counted under True.
+    # SQL for a list of the values of the only new column, or for NULL to leave the row to Python. The column comes
+    # first, and its values need no quotes. Such rows are counted under True, and those with an empty key are skipped.
     shortcut: str = ""
     workers: int = 1
     drops_repeats: bool = False  # the base was rid of them
@@ -57,9 +56,9 @@ class _Renderer(dict[str | None, tuple[bytes, int]]):
         self._add, self._before, self._dialect = make(), before, dialect
         self._separator = dialect.separator.encode()
         self._numbers: dict[tuple[Hashable, int], int] = {}
-        # After the shortcut, a row's cells are its whole lines already. The key only says whether one or two.
+        # After the shortcut, a row's cells are a whole line already. The key says whether it is its row's first.
         self._decided = (
-            {"": (_OWN_CELLS, self._number(True, 1)), None: (_OWN_CELLS, self._number(True, 2))} if shortcut else {}
+            {"": (_OWN_CELLS, self._number(True, 1)), None: (_OWN_CELLS, self._number(None, 1))} if shortcut else {}
         )
         self.update(self._decided)
 
@@ -103,22 +102,24 @@ class Extended(Relation):
     def _cell_for(self, base_cell: str | None) -> str | None:
         return next((cell for cell, its in self.base_cells.items() if its == base_cell), None)
 
-    def _query(self, scan: str, dialect: Dialect) -> str:
-        extension, cells = self._extension, dialect.sql(list(self.base_cells.values()))
-        keyed = f"""SELECT coalesce({extension.key}, '') AS key, {cells} AS cells FROM {scan}
-            WHERE {"key != ''" if extension.skips_empty_keys else "true"}"""
-        if not extension.shortcut:
-            return keyed
-        rest = f"concat({literal(dialect.separator)}, decode(cells), chr(10))"
-        return f"""SELECT CASE WHEN found IS NULL THEN key WHEN NOT contains(found, ' ') THEN '' END,
-                CASE WHEN found IS NULL THEN cells ELSE encode(replace(found || ' ', ' ', {rest})) END
-            FROM (SELECT *, {extension.shortcut} AS found FROM ({keyed}))"""
+    def _query(self, scan: str, cells: str, separator: str) -> str:
+        """DuckDB would work out anew whatever a WHERE names, so it is `unnest` that drops rows."""
+        key, shortcut = self._extension.key, self._extension.shortcut
+        if not shortcut:
+            return f"SELECT coalesce({key}, ''), encode({cells}) FROM {scan}"
+        different = "list_filter(listed, lambda one, place: list_position(listed, one) = place)"
+        return f"""
+            SELECT CASE WHEN value IS NULL THEN key WHEN value = found[1] THEN '' END,
+                encode(concat(value || {literal(separator)}, {cells}, if(value IS NULL, '', chr(10))))
+            FROM (SELECT *, unnest(CASE WHEN key != '' THEN [NULL] ELSE found END) AS value
+                FROM (SELECT *, if(len(listed) > 1, {different}, listed) AS found, if(listed IS NULL, {key}, '') AS key
+                    FROM (SELECT *, {shortcut} AS listed FROM {scan})))"""
 
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
         extension, tally = self._extension, Counter[_Tally]()
-        batches = (
-            batch for scan in self._base.scans.values() for batch in self.workspace.batches(self._query(scan, dialect))
-        )
+        cells = self._base.line_sql(dialect, list(self.base_cells.values()))
+        queries = (self._query(scan, cells, dialect.separator) for scan in self._base.scans.values())
+        batches = (batch for query in queries for batch in self.workspace.batches(query))
         make = partial(_Renderer, extension.make, len(extension.before), dialect, bool(extension.shortcut))
         for lines, more in in_order(make, batches, extension.workers, _WORTH_WORKERS):
             tally.update(more)

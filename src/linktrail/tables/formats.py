@@ -55,7 +55,7 @@ def _json(spool: Spool, file: IO[bytes]) -> None:
 
 def _parquet(spool: Spool, file: IO[bytes]) -> None:
     cells = (f"c{at}::{kind} AS {identifier(name)}" for at, (name, kind) in enumerate(spool.columns.items()))
-    path, scan = spool.workspace.scratch(), csv_sql(spool.path, len(spool.columns), header=True)
+    path, scan = spool.workspace.scratch(), csv_sql([spool.path], len(spool.columns), header=True)
     spool.workspace.rows(f"COPY (SELECT {', '.join(cells)} FROM {scan}) TO {literal(str(path))} (FORMAT parquet)")
     with path.open("rb") as made:
         shutil.copyfileobj(made, file)

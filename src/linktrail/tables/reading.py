@@ -4,8 +4,9 @@ import os
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from linktrail.errors import InputError
@@ -13,7 +14,7 @@ from linktrail.files import BLOCK, Source, ZipMember, expand, no_such_file, plai
 from linktrail.settings import SourceSettings
 from linktrail.tables import names
 from linktrail.tables.cells import literal
-from linktrail.tables.delimited import read_delimited
+from linktrail.tables.delimited import header_of, read_alike, read_delimited
 from linktrail.tables.documents import is_html, read_html, read_markdown
 from linktrail.tables.exports.feeds import feed_posts, is_feed
 from linktrail.tables.exports.fields import first
@@ -34,7 +35,7 @@ from linktrail.tables.json_stream import is_json, read_document
 from linktrail.tables.layout import is_link
 from linktrail.tables.parquet import read_parquet
 from linktrail.tables.posts import note_rounded_ids
-from linktrail.tables.relation import SEVERAL_FILES, Part, Relation, Remarks, staged
+from linktrail.tables.relation import SEVERAL_FILES, Part, Relation, Remarks, merged, staged
 from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
 
@@ -110,8 +111,24 @@ class _Reader:
         self.remarks.notes.append(f"{holder}: read {', '.join(chosen[:5])}{', …' * (len(chosen) > 5)}.{rest}{hint}")
         return chosen
 
-    def parts(self, source: Source, named: bool) -> list[Part]:
-        return [replace(part, source=source.name, from_folder=not named) for part in self._parts(source, named)]
+    def parts(self, sources: Sequence[Source], named: Collection[str]) -> Iterator[list[Part]]:
+        """Those of each file, or of several that were scanned as one."""
+
+        def kind(source: Source) -> tuple[object, bool]:
+            header = header_of(source) if len(sources) > 1 else None
+            return (header, source.suffix) if header else source, source.name in named
+
+        for (_, is_named), group in groupby(sources, kind):
+            alike: Iterable[Part | Source] = (files := list(group))
+            if len(files) > 1:
+                alike = read_alike(files, self._workspace, self.remarks, copy=self._settings.copy)
+            for each in alike:
+                parts = (
+                    [each]
+                    if isinstance(each, Part)
+                    else [replace(part, source=each.name) for part in self._parts(each, is_named)]
+                )
+                yield [replace(part, from_folder=not is_named) for part in parts]
 
     def _parts(self, source: Source, named: bool) -> list[Part]:
         """With `column`, an export is a table like any other."""
@@ -119,7 +136,7 @@ class _Reader:
         with source.open() as file:
             if file.read(len(_WARC)) == _WARC:
                 raise InputError(
-                    f"{source.name} is a WARC, which holds pages and not posts. Give the list of its links."
+                    f"{source.name} is a WARC, which holds pages and not posts. Read it with `linktrail captures`."
                 )
         if not named and X_EXTRAS.search(source.name):
             self._archive.learn(read_document(source, workspace))
@@ -157,7 +174,8 @@ class _Reader:
 def _with_source(part: Part, column: str) -> Part:
     def added(sql: str) -> str:
         cells = ", ".join(f"c{at}" for at in range(len(part.columns)))
-        return sql and f"(SELECT {cells}, nullif({literal(part.source)}, '') AS c{len(part.columns)} FROM {sql})"
+        name = f"[{', '.join(map(literal, part.sources))}][{'file_index::INT + 1' if part.more_sources else 1}]"
+        return sql and f"(SELECT {cells}, nullif({name}, '') AS c{len(part.columns)} FROM {sql})"
 
     columns = [*names.make_way(part.columns, [column]), column]
     return replace(part, columns=columns, sql=added(part.sql), links_sql=added(part.links_sql))
@@ -190,9 +208,7 @@ class Input:
         workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped)
         named = {*self.files, "stdin"}
         sources = [source for name in self.files for source in reader.sources(name)]
-        parts = [
-            part for source in sources for part in reader.parts(source, source.name in named)
-        ] + reader.last_parts()
+        parts = [*merged(reader.parts(sources, named)), *reader.last_parts()]
         parts += [frame.part if settings.column else frame_export(frame, workspace) for frame in self._frames]
         if self.links or not parts:
             parts.append(staged(workspace, ["url"], ([link] for link in self.links)))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
+from pathlib import Path
 from typing import Any
 
 from linktrail.errors import InputError
@@ -13,12 +14,13 @@ from linktrail.model import Summary
 from linktrail.tables import names
 from linktrail.tables.cells import Dialect
 from linktrail.tables.types import ColumnType, typed
-from linktrail.tables.workspace import Workspace
+from linktrail.tables.workspace import Workspace, staged_sql
 from linktrail.text import counted
 
 MAX_COLUMNS = 2000
 SEVERAL_FILES = "The input"  # a table's name
 SAMPLE_ROWS = 500
+_WORTH_SAMPLE = 10_000  # rows
 _SAMPLE_PARTS = 50
 
 
@@ -35,6 +37,12 @@ class Part:
     not_links: str = ""  # why it cannot be taken for a table of links
     from_folder: bool = False  # nobody named its file
     has_unique_ids: bool = False  # where that is known
+    more_sources: Sequence[str] = ()  # if it is from several, and then `sql` has `file_index` too
+    staged_in: Path | None = None
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.source, *self.more_sources]
 
 
 @dataclass
@@ -76,8 +84,27 @@ def staged(workspace: Workspace, columns: Sequence[str], rows: Iterable[Sequence
                 part.rows += 1
                 yield row
 
-    part.sql = workspace.stage(filled(), len(columns))
+    part.staged_in = workspace.scratch()
+    part.sql = workspace.stage(filled(), len(columns), part.staged_in)
     return part
+
+
+def merged(files: Iterable[list[Part]]) -> Iterator[Part]:
+    """Each file's parts. Those that were staged alike become one, since each part costs every query a scan."""
+
+    def kind(parts: list[Part]) -> object:
+        if len(parts) != 1 or not (part := parts[0]).staged_in or part.links_sql or part.more_sources:
+            return object()
+        return part.columns, part.types, part.not_links, part.from_folder
+
+    for _, group in groupby(files, kind):
+        if len(alike := list(group)) == 1:
+            yield from alike[0]
+            continue
+        first, *others = parts = [part for [part] in alike]
+        sql = staged_sql([part.staged_in for part in parts if part.staged_in], len(first.columns))
+        rows = sum(part.rows for part in parts)
+        yield replace(first, sql=sql, rows=rows, more_sources=[part.source for part in others], staged_in=None)
 
 
 class Relation:
@@ -152,9 +179,18 @@ class Relation:
     def values(self) -> Iterator[list[Any]]:
         return typed(self.texts(), list(self.types.values()))
 
+    def line_sql(self, dialect: Dialect, cells: Sequence[str]) -> str:
+        if self.rows < _WORTH_SAMPLE:
+            return dialect.sql(cells)
+        rows = self.workspace.rows(f"SELECT {', '.join(cells)} FROM {next(iter(self.scans.values()))} LIMIT 200")
+        texts = ("".join(filter(None, values)) for values in zip(*rows, strict=True))
+        return dialect.sql(
+            cells, [cell for cell, text in zip(cells, texts, strict=True) if not set(text) & set(dialect.marks)]
+        )
+
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
         """The rows as CSV or TSV, many at a time."""
-        for batch in self.batches([dialect.sql(self.cells)]):
+        for batch in self.batches([f"encode({self.line_sql(dialect, self.cells)})"]):
             yield b"\n".join([line for (line,) in batch]) + b"\n"
 
     def sample(self, cell: str) -> list[str]:

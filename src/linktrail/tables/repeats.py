@@ -51,7 +51,7 @@ def without_repeats(table: Relation, settings: RepeatSettings, link: str = "NULL
 def _first_rows(table: Relation, parts: list[Part], identity: str, seen: dict[int, bool]) -> Part:
     """Parts of one shape as one, less the rows that were seen before. SQL's ways of doing so would reorder them."""
     part = replace(parts[0], links_sql="", rows=0, has_unique_ids=False)
-    select = f"{identity}, {PLAIN.sql([table.require(column) for column in part.columns])}"
+    select = f"{identity}, encode({table.line_sql(PLAIN, [table.require(column) for column in part.columns])})"
 
     def lines() -> Iterator[bytes]:
         for each in parts:

@@ -37,8 +37,10 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = False, parallel: bool = False) -> str:
-    """A strict reading of a CSV file, as the text columns c0, c1 and so on. Nothing is left to the sniffer.
+def csv_sql(
+    paths: Sequence[Path], width: int, separator: str = ",", *, header: bool = False, parallel: bool = False
+) -> str:
+    """A strict reading of CSV files, as the text columns c0, c1 and so on. Nothing is left to the sniffer.
 
     A parallel reading must guess where rows start, and refuses some sound files, so it is for files that
     it has been tried on. It also fails on a buffer that is not several times the longest line.
@@ -46,10 +48,16 @@ def csv_sql(path: Path, width: int, separator: str = ",", *, header: bool = Fals
     line = MAX_LINE // 8 if parallel else MAX_LINE  # small buffers share the work out better
     columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(width))
     return (
-        f"read_csv({path_sql(path)}, columns = {{{columns}}}, header = {header}, delim = {literal(separator)},"
+        f"read_csv([{', '.join(map(path_sql, paths))}], columns = {{{columns}}},"
+        f" header = {header}, delim = {literal(separator)},"
         """ quote = '"', escape = '"', auto_detect = false, strict_mode = true, hive_partitioning = false,"""
         f" compression = 'none', max_line_size = {line}, buffer_size = {4 * line}, parallel = {parallel})"
     )
+
+
+def staged_sql(paths: Sequence[Path], width: int) -> str:
+    """The rows that `Workspace.stage` wrote."""
+    return csv_sql(paths, width + 1, header=True)
 
 
 def _remove(folder: Path, lock: IO[bytes], connections: list["DuckDBPyConnection"], process: int) -> None:
@@ -171,9 +179,9 @@ class Workspace:
             file.write(b",".join([b"c"] * width) + b"\n")
             file.writelines(lines)
         try:
-            self.rows(f"SELECT count(*) FROM {(scan := csv_sql(path, width, header=True, parallel=True))}")
+            self.rows(f"SELECT count(*) FROM {(scan := csv_sql([path], width, header=True, parallel=True))}")
         except UnreadableError:
-            return csv_sql(path, width, header=True)
+            return csv_sql([path], width, header=True)
         return scan
 
     def stage(self, rows: Iterable[Sequence[str]], width: int, path: Path | None = None) -> str:
@@ -186,4 +194,4 @@ class Workspace:
                 if len(line) >= MAX_LINE - 2:
                     raise InputError(f"The input has a row of over {MAX_LINE >> 20} MB, which is the limit.")
                 file.write(line + b",\n")
-        return csv_sql(path, width + 1, header=True)
+        return staged_sql([path], width)

@@ -11,9 +11,14 @@ from linktrail.urls.words import PLAIN_WORD, links_in_word
 # For a table's reader, in RE2: text with no markup has all its links in the stretch that LINK_STRETCH matches.
 _SIGN = r"(?:\.[^\s.]|:/|:\\/|&#)"
 LINK_STRETCH = rf"(?s)\S*{_SIGN}(?:.*{_SIGN})?\S*"
-# In a stretch that this matches, the links are its first and its last word, less any punctuation.
-PLAIN_STRETCH = rf"{PLAIN_WORD}(?: (?:[^\s./&\\<\]]* )*{PLAIN_WORD})?"
 MARKUP_SIGNS = ("<", "](")
+# In a text that PLAIN_TEXT matches, the links are what PLAIN_LINK finds. Its other words can hold none: they have no
+# markup, no escape, no `//`, and no dot before two letters.
+_LETTER = r"[^\x00-@\[-`{-~]"
+_OTHER = r"""(?:[0-9!"#$%'()*+,:;=?@\[^_`{|}~>-]|&(?:amp|gt|lt|quot);)"""
+_DOTS = rf"(?:\.{_LETTER}?)+"
+_WORD = rf"(?:{PLAIN_WORD}|(?:{_LETTER}|{_OTHER}|{_DOTS}{_OTHER}|/[A-Za-z0-9])*(?:{_DOTS}|[/&\]])?)"
+PLAIN_TEXT = rf"{_WORD}(?:\s{_WORD})*"
 
 _MARKUP = re.compile(
     r"<a\s(?P<anchor>[^<>]*+)>(?:(?:[^<]++|<(?!/?a[\s>]))*+</a\s*>)?"

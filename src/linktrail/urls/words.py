@@ -37,9 +37,13 @@ _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|\[.*|localhost", re.IGNORECASE)
 _T_CO = re.compile(r"(?:https?://)?t\.co/([A-Za-z0-9]*+)", re.IGNORECASE)
 _T_CO_LENGTH, _T_CO_SHORTEST, _T_CO_LONGEST = 10, 7, 40
 _CUT_MARK = re.compile(r"\.\.\.|[^\x00-\x7f]")  # the latter is an ellipsis that some encoding has spoilt
-# Most links in posts, such as t.co's. This is read by both Python and RE2.
-PLAIN_ENDINGS = ".,!?)"
-PLAIN_WORD = rf"(https?://(?:[a-z0-9]+\.){{1,8}}[a-z]{{2,20}}/[A-Za-z0-9]{{1,40}})[{PLAIN_ENDINGS}]?"
+# Most links in posts, which end where their word does. This is read by both Python and RE2. Only a name of two
+# letters or more may have a long path, since a t.co link is its code and nothing more.
+PLAIN_LINK = (
+    r"https?://(?:(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)*[a-z0-9](?:-?[a-z0-9])+\.[a-z]{2,}/[A-Za-z0-9_/.%?=&#~+-]*[A-Za-z0-9/]"
+    r"|(?:[a-z0-9]+\.)+[a-z]{2,}/[A-Za-z0-9]{1,40})"
+)
+PLAIN_WORD = rf"({PLAIN_LINK})[.,!?)]?"
 _PLAIN = re.compile(PLAIN_WORD)
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 # With no scheme, `www.` or path, a name is a link only under these, or a country's that is no word or file type.
@@ -51,7 +55,7 @@ _DOUBTFUL_COUNTRIES = (
 
 @lru_cache(maxsize=1 << 16)
 def links_in_word(word: str) -> tuple[str, ...]:
-    plain = _PLAIN.fullmatch(word)
+    plain = len(word) <= MAX_URL and _PLAIN.fullmatch(word)
     return (plain[1],) if plain else tuple(_scan(word))
 
 

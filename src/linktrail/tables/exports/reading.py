@@ -158,11 +158,15 @@ _BY_COLUMNS: tuple[tuple[set[str], Reader], ...] = (
 )
 
 
+def reader_of_table(columns: Iterable[str]) -> Reader | None:
+    folded = set(map(str.casefold, columns))
+    return next((reader for needed, reader in _BY_COLUMNS if needed <= folded), None)
+
+
 def table_export(part: Part, workspace: Workspace) -> Part:
     """The posts, if these columns are a platform's. Otherwise the same part."""
     columns = [column.casefold() for column in part.columns]
-    reader = next((reader for needed, reader in _BY_COLUMNS if needed <= set(columns)), None)
-    if not reader:
+    if not (reader := reader_of_table(columns)):
         return part
     records = (dict(zip(columns, row, strict=True)) for row in Relation(workspace, "", [part]).texts())
     return replace(_posts(workspace, (_row(post) for each in records for post in reader(each))), source=part.source)
