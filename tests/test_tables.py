@@ -208,7 +208,9 @@ def workspace():
 def test_sql_and_python_write_the_same_cells(workspace, rows, separator, guarded):
     dialect = Dialect(separator, guarded)
     plain = ["c0", "c1"][: len(rows) % 3]
-    made = workspace.rows(f"SELECT encode({dialect.sql(['c0', 'c1'], plain)}) FROM {workspace.stage(rows, 2)}")
+    made = workspace.rows(
+        f"SELECT encode(line) FROM {dialect.with_line(workspace.stage(rows, 2), ['c0', 'c1'], plain)}"
+    )
     assert [row[0] for row in made] == [dialect.join(row) for row in rows]
 
 

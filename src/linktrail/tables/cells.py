@@ -47,17 +47,19 @@ class Dialect(NamedTuple):
         """A cell that has none of these is written as it stands."""
         return f'{self.separator}"\n\r' + "=(|" * self.guarded
 
-    def sql(self, columns: Sequence[str], plain: Collection[str] = ()) -> str:
-        """SQL for the text that `join` would give. The `plain` columns seldom have `marks`, and are tried as one."""
+    def with_line(self, rows: str, columns: Sequence[str], plain: Collection[str] = ()) -> str:
+        """The rows with `line`, the text that `join` would give. `plain` columns seldom have `marks`."""
 
         def joined(cells: Iterable[str]) -> str:
             return f"concat_ws({literal(self.separator)}, {', '.join(cells)})"
 
+        careful = joined(map(self._cell_sql, columns))
         if len(plain) < 2:
-            return joined(map(self._cell_sql, columns))
+            return f"(SELECT *, {careful} AS line FROM {rows})"
         quick = joined(f"coalesce({each}, '')" if each in plain else self._cell_sql(each) for each in columns)
-        has_marks = f"regexp_matches(concat({', '.join(plain)}), {literal(f'[{self.marks}]')})"
-        return f"CASE WHEN {has_marks} THEN {self.sql(columns)} ELSE {quick} END"
+        has_marks = " OR ".join(f"contains(plain, {literal(mark)})" for mark in self.marks)
+        return f"""(SELECT *, CASE WHEN {has_marks} THEN {careful} ELSE {quick} END AS line
+            FROM (SELECT *, concat({", ".join(plain)}) AS plain FROM {rows}))"""
 
     def _cell_sql(self, column: str) -> str:
         def quoted(text: str) -> str:

@@ -56,8 +56,9 @@ def read_alike(
             size = -(-len(some) // _SPLIT)
             yield from (each for at in range(0, len(some), size) for each in read(some[at : at + size]))
 
-    for can_be_scanned, some in groupby(sources, paths.__contains__):
-        yield from read(list(some)) if can_be_scanned else some
+    for can_be_scanned, group in groupby(sources, paths.__contains__):
+        some = list(group)
+        yield from read(some) if can_be_scanned else some
 
 
 def _may_end_in_quotes(path: Path, separator: str) -> bool:
@@ -145,7 +146,8 @@ def _read_strictly(
     unique = f"count(DISTINCT hash({ids[0]})) = count(*)" if ids else "true"
     try:
         [(has_unique_ids, lines, rows, doubtful, *apostrophes)] = workspace.rows(
-            f"SELECT {unique}, {', '.join(f'count_if({test})' for test in counts)} FROM {scan}"
+            f"SELECT {unique}, {', '.join(f'count_if({test})' for test in counts)}"
+            f" FROM (SELECT *, concat({', '.join(cells)}) AS whole FROM {scan})"
         )
     except UnreadableError:
         return None
@@ -176,7 +178,10 @@ def _row_tests(cells: list[str], columns: list[str], separator: str) -> tuple[st
         f" THEN regexp_matches({cell}, {separators}) END THEN true"
         for cell in cells
     )
-    return is_row, f"CASE {cases} ELSE false END"
+    return (
+        is_row,
+        f"CASE WHEN NOT contains(whole, chr(10)) AND NOT contains(whole, chr(13)) THEN false {cases} ELSE false END",
+    )
 
 
 def _as_utf8(source: Source, skip: int, path: Path) -> Path | None:

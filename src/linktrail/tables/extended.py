@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import repeat
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 from linktrail.parallel import in_order
@@ -18,7 +19,10 @@ from linktrail.tables.cells import PLAIN, Dialect, literal
 from linktrail.tables.relation import Part, Relation
 from linktrail.tables.types import ColumnType
 
-_OWN_CELLS = b"\xff"  # never in UTF-8
+# Rows come from SQL as one stream of bytes, with marks that are never in UTF-8. A row that Python must add to is
+# _MARK, its key, _MARK, its cells and _MARK. Any other is a whole line, after _FURTHER if it is not its row's first.
+_MARK, _FURTHER = b"\xff", b"\xfe"
+_MARK_SQL, _FURTHER_SQL = (f"'\\x{mark.hex()}'::BLOB" for mark in (_MARK, _FURTHER))
 _REMEMBERED = 100_000  # keys
 _REMEMBERED_LENGTH = 300
 _WORTH_WORKERS = 16  # batches
@@ -47,44 +51,42 @@ class _Tally(NamedTuple):
     rows: int
 
 
-class _Renderer(dict[str | None, tuple[bytes, int]]):
+class _Batch(NamedTuple):
+    stream: bytes
+    rows: int
+
+
+class _Renderer(dict[bytes, tuple[bytes, int]]):
     """For each key, its lines with a mark for the row's own cells, and the number of its tally."""
 
-    def __init__(
-        self, make: Callable[[], Callable[[str], Added]], before: int, dialect: Dialect, shortcut: bool
-    ) -> None:
+    def __init__(self, make: Callable[[], Callable[[str], Added]], before: int, dialect: Dialect) -> None:
         self._add, self._before, self._dialect = make(), before, dialect
         self._separator = dialect.separator.encode()
         self._numbers: dict[tuple[Hashable, int], int] = {}
-        # After the shortcut, a row's cells are a whole line already. The key says whether it is its row's first.
-        self._decided = (
-            {"": (_OWN_CELLS, self._number(True, 1)), None: (_OWN_CELLS, self._number(None, 1))} if shortcut else {}
-        )
-        self.update(self._decided)
 
-    def _number(self, label: Hashable, rows: int) -> int:
-        return self._numbers.setdefault((label, rows), len(self._numbers))
-
-    def __missing__(self, key: str) -> tuple[bytes, int]:
-        rows, label = self._add(key)
+    def __missing__(self, key: bytes) -> tuple[bytes, int]:
+        rows, label = self._add(key.decode())
         join, before, text = self._dialect.join, self._before, b""
         for cells in rows:
-            text += join(cells[:before]) + self._separator + _OWN_CELLS if before else _OWN_CELLS
+            text += join(cells[:before]) + self._separator + _MARK if before else _MARK
             text += self._separator + join(cells[before:]) + b"\n" if len(cells) > before else b"\n"
-        found = text, self._number(label, len(rows))
+        found = text, self._numbers.setdefault((label, len(rows)), len(self._numbers))
         if len(key) < _REMEMBERED_LENGTH:
             self[key] = found
         return found
 
-    def __call__(self, batch: list[tuple[str | None, bytes]]) -> tuple[bytes, dict[_Tally, int]]:
+    def __call__(self, batch: _Batch) -> tuple[bytes, Counter[_Tally]]:
         if len(self) > _REMEMBERED:
             self.clear()
-            self.update(self._decided)
-        keys, cells = zip(*batch, strict=True)
-        texts, numbers = zip(*map(self.__getitem__, keys), strict=True)
-        counts = Counter(numbers)
-        tallies = {_Tally(*tally): counts[number] for tally, number in self._numbers.items()}
-        return b"".join(map(bytes.replace, texts, repeat(_OWN_CELLS), cells)), tallies
+        stream = batch.stream.replace(_FURTHER, b"")
+        pieces, further = stream.split(_MARK), len(batch.stream) - len(stream)
+        found = list(map(self.__getitem__, pieces[1::3]))
+        pieces[2::3] = map(bytes.replace, map(itemgetter(0), found), repeat(_MARK), pieces[2::3])
+        del pieces[1::3]
+        counts = Counter(map(itemgetter(1), found))
+        tallies = Counter({_Tally(*tally): counts[number] for tally, number in self._numbers.items()})
+        tallies.update({_Tally(True, 1): batch.rows - len(found) - further, _Tally(None, 1): further})
+        return b"".join(pieces), tallies
 
 
 class Extended(Relation):
@@ -102,25 +104,30 @@ class Extended(Relation):
     def _cell_for(self, base_cell: str | None) -> str | None:
         return next((cell for cell, its in self.base_cells.items() if its == base_cell), None)
 
-    def _query(self, scan: str, cells: str, separator: str) -> str:
+    def _query(self, scan: str, with_line: Callable[[str], str], separator: str) -> str:
         """DuckDB would work out anew whatever a WHERE names, so it is `unnest` that drops rows."""
         key, shortcut = self._extension.key, self._extension.shortcut
+        for_python = f"{_MARK_SQL} || encode(key) || {_MARK_SQL} || encode(line) || {_MARK_SQL}"
         if not shortcut:
-            return f"SELECT coalesce({key}, ''), encode({cells}) FROM {scan}"
+            return f"SELECT {for_python} FROM (SELECT coalesce({key}, '') AS key, line FROM {with_line(scan)})"
         different = "list_filter(listed, lambda one, place: list_position(listed, one) = place)"
-        return f"""
-            SELECT CASE WHEN value IS NULL THEN key WHEN value = found[1] THEN '' END,
-                encode(concat(value || {literal(separator)}, {cells}, if(value IS NULL, '', chr(10))))
-            FROM (SELECT *, unnest(CASE WHEN key != '' THEN [NULL] ELSE found END) AS value
-                FROM (SELECT *, if(len(listed) > 1, {different}, listed) AS found, if(listed IS NULL, {key}, '') AS key
-                    FROM (SELECT *, {shortcut} AS listed FROM {scan})))"""
+        values = f"""(SELECT *, unnest(CASE WHEN key != '' THEN [NULL] ELSE found END) AS value
+            FROM (SELECT *, if(len(listed) > 1, {different}, listed) AS found, if(listed IS NULL, {key}, '') AS key
+                FROM (SELECT *, {shortcut} AS listed FROM {scan})))"""
+        whole = f"encode(concat(value, {literal(separator)}, line, chr(10)))"
+        return f"""SELECT CASE WHEN value = found[1] THEN {whole} WHEN value IS NULL THEN {for_python}
+            ELSE {_FURTHER_SQL} || {whole} END FROM {with_line(values)}"""
 
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
         extension, tally = self._extension, Counter[_Tally]()
-        cells = self._base.line_sql(dialect, list(self.base_cells.values()))
-        queries = (self._query(scan, cells, dialect.separator) for scan in self._base.scans.values())
-        batches = (batch for query in queries for batch in self.workspace.batches(query))
-        make = partial(_Renderer, extension.make, len(extension.before), dialect, bool(extension.shortcut))
+        with_line = self._base.line_maker(dialect, list(self.base_cells.values()))
+        queries = (self._query(scan, with_line, dialect.separator) for scan in self._base.scans.values())
+        batches = (
+            _Batch(b"".join(chain.from_iterable(rows)), len(rows))
+            for query in queries
+            for rows in self.workspace.batches(query)
+        )
+        make = partial(_Renderer, extension.make, len(extension.before), dialect)
         for lines, more in in_order(make, batches, extension.workers, _WORTH_WORKERS):
             tally.update(more)
             yield lines

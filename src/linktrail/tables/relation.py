@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -179,19 +179,21 @@ class Relation:
     def values(self) -> Iterator[list[Any]]:
         return typed(self.texts(), list(self.types.values()))
 
-    def line_sql(self, dialect: Dialect, cells: Sequence[str]) -> str:
-        if self.rows < _WORTH_SAMPLE:
-            return dialect.sql(cells)
-        rows = self.workspace.rows(f"SELECT {', '.join(cells)} FROM {next(iter(self.scans.values()))} LIMIT 200")
-        texts = ("".join(filter(None, values)) for values in zip(*rows, strict=True))
-        return dialect.sql(
-            cells, [cell for cell, text in zip(cells, texts, strict=True) if not set(text) & set(dialect.marks)]
-        )
+    def line_maker(self, dialect: Dialect, cells: Sequence[str]) -> Callable[[str], str]:
+        """A function that adds `line`, of these cells, to SQL for some of the rows."""
+        plain = []
+        if self.rows >= _WORTH_SAMPLE:
+            rows = self.workspace.rows(f"SELECT {', '.join(cells)} FROM {next(iter(self.scans.values()))} LIMIT 200")
+            letters = (set("".join(filter(None, values))) for values in zip(*rows, strict=True))
+            plain = [cell for cell, its in zip(cells, letters, strict=True) if its.isdisjoint(dialect.marks)]
+        return partial(dialect.with_line, columns=cells, plain=plain)
 
     def lines(self, dialect: Dialect) -> Iterator[bytes]:
         """The rows as CSV or TSV, many at a time."""
-        for batch in self.batches([f"encode({self.line_sql(dialect, self.cells)})"]):
-            yield b"\n".join([line for (line,) in batch]) + b"\n"
+        with_line = self.line_maker(dialect, self.cells)
+        for scan in self.scans.values():
+            for batch in self.workspace.batches(f"SELECT encode(line) FROM {with_line(scan)}"):
+                yield b"\n".join([line for (line,) in batch]) + b"\n"
 
     def sample(self, cell: str) -> list[str]:
         """A column's first values that are not empty."""

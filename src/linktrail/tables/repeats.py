@@ -51,11 +51,12 @@ def without_repeats(table: Relation, settings: RepeatSettings, link: str = "NULL
 def _first_rows(table: Relation, parts: list[Part], identity: str, seen: dict[int, bool]) -> Part:
     """Parts of one shape as one, less the rows that were seen before. SQL's ways of doing so would reorder them."""
     part = replace(parts[0], links_sql="", rows=0, has_unique_ids=False)
-    select = f"{identity}, encode({table.line_sql(PLAIN, [table.require(column) for column in part.columns])})"
+    with_line = table.line_maker(PLAIN, [table.require(column) for column in part.columns])
 
     def lines() -> Iterator[bytes]:
         for each in parts:
-            for digest, line in table.workspace.each_row(f"SELECT {select} FROM {table.scans[each]}"):
+            query = f"SELECT {identity}, encode(line) FROM {with_line(table.scans[each])}"
+            for digest, line in table.workspace.each_row(query):
                 if not seen.get(digest):
                     part.rows += 1
                     yield line + b"\n"
