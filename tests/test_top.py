@@ -1,4 +1,10 @@
+import random
+from collections import Counter, defaultdict
+
+import polars
 import pytest
+
+import linktrail
 
 VIDEO = "https://www.youtube.com/watch?v=dQw4w9WgXcQ"
 ROWS = [
@@ -135,3 +141,65 @@ def test_a_tweets_own_photo_is_no_share(run):
     rows = [("longurl", "id"), *(("https://twitter.com/ann/status/20/photo/1", post) for post in (20, 21))]
     result = run("top", run.write("in.csv", rows))
     assert (result.column("count"), "to the post itself" in result.err) == (["1"], True)
+
+
+def test_sql_counts_links_as_python_cleans_them():
+    choose = random.Random(1).choice
+    hosts = [
+        "a.org",
+        "www.a.org",
+        "m.b.co.uk",
+        "bit.ly",
+        "youtu.be",
+        "www.google.com",
+        "x.com",
+        "A.org",
+        "a.org:80",
+        "a.1",
+        "xn--a.org",
+    ]
+    paths = [
+        "/a",
+        "/B-1",
+        "/",
+        "/index.php",
+        "/.",
+        "/a.html",
+        "/%7e",
+        "/url",
+        "/dQw4w9WgXcQ",
+        "/é",
+        ";jsessionid=1",
+        "/@a,b",
+    ]
+    tails = [
+        "",
+        "",
+        "?",
+        "?b=1&a=2",
+        "&amp;utm_source=x",
+        "?q=https://c.org/",
+        "#!/a",
+        "#x",
+        "…",
+        " https://d.org/",
+        " ",
+    ]
+    links = [
+        choose(["http://", "https://", ""])
+        + choose(hosts)
+        + choose(paths)
+        + choose(["", *paths])
+        + choose(tails)
+        + choose(tails)
+        for _ in range(20_000)
+    ]
+    table = linktrail.read(polars.DataFrame({"url": links}))
+    counted = [each for each in map(linktrail.clean, links) if each.clean_url and not each.shortened]
+    for by in ("domain", "host"):
+        assert {row[by]: row["count"] for row in table.top(by, top=0)} == Counter(getattr(each, by) for each in counted)
+    spellings = defaultdict(Counter)
+    for each in counted:
+        spellings[each.url_key][each.clean_url] += 1
+    wanted = [(min(urls, key=lambda url: (-urls[url], url)), urls.total()) for urls in spellings.values()]
+    assert sorted((row["url"], row["count"]) for row in table.top(top=0)) == sorted(wanted)

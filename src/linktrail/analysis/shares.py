@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from linktrail.analysis.destinations import Destinations, split_links_sql
 from linktrail.analysis.outlets import Outlets
 from linktrail.analysis.resolved import shared_url_sql
 from linktrail.errors import InputError
-from linktrail.model import Destination, SkipReason
+from linktrail.model import SkipReason
 from linktrail.settings import ShareSettings
 from linktrail.tables.choose import destination_sql
 from linktrail.tables.dates import date_column, outside_sql, timestamp_sql
@@ -24,6 +25,7 @@ class Needs:
     """What a count needs to know of each row. A row that lacks it is left out."""
 
     destination: bool = True
+    page: bool = True  # of the destination, and not just its site
     canonical: bool = False
     date: bool = False
     date_if_known: bool = False
@@ -50,10 +52,12 @@ class Shares:
         self._dated = needs.date or bool(settings.since or settings.until)
         # Results that are still typed know their destinations.
         self._results = table if isinstance(table, WithResults) and table.rules is self.rules and not column else None
+        self._own_links = own_links_sql(table) if needs.destination else ""
         self._rows = self._narrow_rows(column)
+        rows, self._destinations = self._with_destinations()
         self.sql = f"""(
             SELECT *, {self._skip_reason()} AS skip_reason
-            FROM (SELECT *, {self._posted()} AS posted FROM {self._rows}) {self._joins()})"""
+            FROM (SELECT *, {self._posted()} AS posted FROM {rows}) {self._joins(rows)})"""
 
     def _narrow_rows(self, column: str | None) -> str:
         table, needs = self.table, self._needs
@@ -67,13 +71,14 @@ class Shares:
             "named": table.require("canonical") if needs.canonical else "NULL",
             "author": f"{author_sql(table, self._settings.user_column)}::VARCHAR",
             "repost": repost_sql(table) if self._settings.no_reposts else "false",
-            "own_links": own_links_sql(table) if needs.destination else "NULL",
+            "own_links": self._own_links or "NULL",
             "meant": f"coalesce({(self.labels and shared_url_sql(table, column)) or 'NULL'}, '')",
             "written": self._date_column(),
             **needs.columns,
         }
         select = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
-        return self.workspace.table(f"SELECT {select} FROM {table.sql}", self)
+        rows = f"(SELECT {select} FROM {table.sql})"
+        return self.workspace.table(f"FROM {rows if self._results else split_links_sql(rows)}", self)
 
     def _date_column(self) -> str:
         try:
@@ -96,25 +101,25 @@ class Shares:
             raise error
         self.why_undated = error.in_flags
 
-    def _destinations(self) -> str:
-        def cells(link: str) -> tuple[str, ...]:
-            return (link, *destination_of(link, self.rules).cells())
-
+    def _with_destinations(self) -> tuple[str, str]:
+        """The rows with their destinations, and a table that has every host and domain."""
         if self._results:
-            return self.workspace.table(f"FROM {self._results.destinations_sql}", self)
-        return self.workspace.lookup(
-            f"SELECT DISTINCT link FROM {self._rows}", cells, ["link", *Destination._fields], self
-        )
+            known = self.workspace.table(
+                f"SELECT * REPLACE (coalesce(link, '') AS link) FROM {self._results.destinations_sql}", self
+            )
+            return f"(FROM {self._rows} JOIN {known} USING (link))", known
+        with_pages = self._needs.page or bool(self.labels or self._own_links)
+        self._found = Destinations(self.workspace, self._rows, self.rules, with_pages=with_pages)
+        return self._found.sql, self._found.table
 
-    def _joins(self) -> str:
-        workspace, destinations = self.workspace, self._destinations()
-        joins = f"JOIN (SELECT * REPLACE (coalesce(link, '') AS link) FROM {destinations}) USING (link)"
+    def _joins(self, rows: str) -> str:
+        workspace, joins = self.workspace, ""
         if self._sites.active:
-            hosts = f"SELECT DISTINCT host, domain FROM {destinations}"
+            hosts = f"SELECT DISTINCT host, domain FROM {self._destinations}"
             joins += f" LEFT JOIN {workspace.lookup(hosts, self._taken, ['site_host', 'site', 'taken'], self)}"
             joins += " ON host IS NOT DISTINCT FROM site_host AND domain IS NOT DISTINCT FROM site"
         if labels := self.labels:
-            pairs = f"SELECT DISTINCT url, meant FROM {self._rows} {joins} WHERE url IS NOT NULL"
+            pairs = f"SELECT DISTINCT url, meant FROM {rows} WHERE url IS NOT NULL"
             labelled = workspace.lookup(pairs, self._labelled, ["url", "meant", *labels], self)
             joins += f" LEFT JOIN (SELECT * REPLACE (coalesce(meant, '') AS meant) FROM {labelled}) USING (url, meant)"
         if self._needs.canonical:
@@ -143,7 +148,8 @@ class Shares:
         tests = {
             SkipReason.REPOST: "repost",
             # A tweet's t.co link may lead to its own photo, which only resolving shows.
-            SkipReason.SELF_LINK: of_links and "list_contains(own_links, url_key) OR list_contains(own_links, link)",
+            SkipReason.SELF_LINK: self._own_links
+            and "list_contains(own_links, url_key) OR list_contains(own_links, link)",
             SkipReason.UNDATED: self._dated and "posted IS NULL",
             SkipReason.OUT_OF_PERIOD: outside_sql("posted", self._settings),
             SkipReason.AT_SHORTENER: of_links and "shortened IS NOT NULL",

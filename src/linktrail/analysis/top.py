@@ -82,6 +82,7 @@ def top(table: Relation, settings: TopSettings) -> tuple[Relation, Summary]:
     columns |= {"weight": _weight_sql(table, settings.weight)} if settings.weight else {}
     needs = Needs(
         destination=of_links,
+        page=any(each.is_page for each in asked),
         canonical=BY_LINK["canonical"] in asked,
         date=any(each.lacking is SkipReason.UNDATED for each in asked),
         date_if_known=settings.details,

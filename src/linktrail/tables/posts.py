@@ -61,10 +61,10 @@ def repost_sql(table: Relation) -> str:
 
 
 def own_links_sql(table: Relation) -> str:
-    """A list of what stands for the post itself: its addresses, and the `url_key` that it has on X or Reddit."""
+    """A list of what stands for the post itself, if anything does: its addresses, and its `url_key` on X or Reddit."""
     addresses = table.all_usual(names.OWN_ADDRESS)
     if (address := table.find("input_url")) and not column_at(table, address).is_own_address:
         addresses.remove(address)
     ids = [*table.all_usual(names.ID), *(f"regexp_extract({cell}, '/status(?:es)?/(\\d+)', 1)" for cell in addresses)]
     keys = [key.format(each) for key in _OWN_KEYS for each in ids]
-    return f"[{', '.join([*addresses, *keys])}]::VARCHAR[]"
+    return f"[{', '.join([*addresses, *keys])}]::VARCHAR[]" if addresses or keys else ""

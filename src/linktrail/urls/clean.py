@@ -10,6 +10,12 @@ from linktrail.urls.rules import Host, Rules
 from linktrail.urls.unwrap import unwrap, unwrap_once
 
 _new = tuple.__new__
+# For RE2: a URL up to its query, whose path no step of cleaning would change, unless it is an index file's.
+PLAIN_START = r"https?://(?:[a-z0-9-]+\.)+[a-z]+(?:/[\w~=+,@!-][\w~=+,@!.-]*)+/?"
+
+
+def has_rules_for_paths(host: Host) -> bool:
+    return bool(host.wrappers or host.copies or host.platforms or (host.shortener and host.shortener.pattern))
 
 
 def is_short(url: Url, host: Host) -> bool:
