@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 from conftest import outside
 
+import linktrail
 from linktrail import find_links
 
 A, B, T = "https://example.org/a", "https://example.org/b.", "https://t.co/AbCdEf1234"
@@ -204,3 +205,42 @@ def test_a_folder_of_mixed_files_loses_no_file_author_or_date(run):
 def test_an_export_is_not_taken_for_a_table_of_links(run):
     name = run.write("in.csv", f"URL,Message,Link,Final Link\nhttps://facebook.com/1/posts/2,see,{A},\n")
     assert "`linktrail extract`" in run("top", name, code=2).err
+
+
+def test_lines_are_read_as_a_document_is(tmp_path):
+    """Lines take a quicker road, which decodes only some of their fields."""
+    link = {"url": "https://t.co/a", "expanded_url": "https://a.org/short"}
+    entities = [
+        {"urls": [link | more]}
+        for more in (
+            {},
+            {"unwound": {"url": "https://a.org/1"}},
+            {"unwound_url": "https://a.org/2"},
+            {"media_key": "3"},
+        )
+    ]
+    body = {"text": "a https://t.co/a https://t.co/m", "created_at": "2020-01-02T03:04:05.000Z"}
+    media = {"media": [{"url": "https://t.co/m"}]}
+    v1 = [body | {"entities": each, "user": {"screen_name": "ann"}} for each in [*entities, media, None]]
+    v1 += [v1[0] | {"extended_entities": media, "user": {"id_str": "7"}}, v1[0] | {"user": None, "user_id_str": "8"}]
+    v1 += [v1[0] | {"extended_tweet": each | {"full_text": "b https://b.org"}} for each in v1]
+    v1 += [v1[0] | {"retweeted_status": each} for each in v1]
+    v2 = [body | {"entities": each, "author_id": "1", "conversation_id": "1"} for each in entities]
+    v2 += [v2[0] | {"note_tweet": each | {"text": "c https://c.org"}, "author": {"username": "bob"}} for each in v2]
+    v2 += [v2[0] | {"referenced_tweets": [each | {"type": "retweeted"}]} for each in v2]
+    page = {"data": [v2[0] | {"id": "a", "referenced_tweets": [{"type": "retweeted", "id": "b"}]}, *v2]}
+    page["includes"] = {"users": [{"id": "1", "username": "cy"}], "tweets": [v2[5] | {"id": "b"}]}
+    odd = [
+        {"limit": {"track": 1}},
+        {"text": "https://secret.org/", "visibility": "direct"},
+        {"id": 1.5e18, "text": "https://d.org/"},
+    ]
+    for records in (v1, [*v2, page], v2 + odd[:2], v2 + odd):
+        records = [
+            each | {"id_str" if records is v1 else "id": str(n)} if "entities" in each else each
+            for n, each in enumerate(records)
+        ]
+        (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+        (tmp_path / "a.json").write_text(json.dumps(records))
+        lines, document = (list(linktrail.read(tmp_path / name).extract()) for name in ("a.jsonl", "a.json"))
+        assert (lines, len(lines) > len(records)) == (document, True)

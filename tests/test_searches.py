@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linktrail import count_searches
+from linktrail.files import Stretch
 from linktrail.searches.blocks import Block
 from linktrail.searches.counting import BlockCounter
 from linktrail.searches.formats import JsonLines, from_log_format
@@ -173,7 +174,7 @@ def test_no_line_raises_and_each_is_accounted_for(pieces):
     count = BlockCounter(SearchSettings(site_search=True))
     for form in (from_log_format("combined", ""), JsonLines()):
         data = f"{line(GOOGLE + text, '/?q=' + text)}\n{text}\n".encode()
-        tally = count(Block("", form, data))
+        tally = count(Block("", form, Stretch(data)))
         filled = [each for each in data.split(b"\n") if each.strip() and not each.strip().startswith(b"#")]
         assert tally.records + len(tally.unread) == len(filled)
 

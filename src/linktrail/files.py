@@ -7,9 +7,10 @@ import re
 import shutil
 import sys
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, AnyStr, NamedTuple
 
 from linktrail import charsets
 from linktrail.errors import InputError
@@ -18,6 +19,7 @@ BLOCK = 1 << 20
 MAX_LINE = 8 << 20
 MAX_EXPANSION = 500  # text compresses 3 to 50 times; a bomb, 1,000 times or more
 _FREE_EXPANSION = 256 << 20
+_STRETCH = 2 << 20
 _SAMPLE = 64 << 10
 _GZIP, _ZSTD, _ZSTD_SKIPPABLE = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"
 
@@ -70,6 +72,20 @@ class Expanding(io.RawIOBase):
     def close(self) -> None:
         self._stream.close()
         super().close()
+
+
+class Stretch(NamedTuple):
+    """Whole lines, for any process to work on. Those of a plain file are read only by that process."""
+
+    content: bytes | tuple[Path, int, int]
+
+    def read(self) -> bytes:
+        if isinstance(self.content, bytes):
+            return self.content.removeprefix(BOM_UTF8)
+        path, start, end = self.content
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read(end - start).removeprefix(BOM_UTF8)
 
 
 class Source:
@@ -151,9 +167,31 @@ class Source:
     def lines(self) -> Iterator[str]:
         with self.text() as file:
             while line := file.readline(MAX_LINE):
-                if len(line) == MAX_LINE:
-                    raise InputError(f"{self.name} has a line of over {MAX_LINE >> 20} MB, which is the limit.")
-                yield line
+                yield self._within_limit(line)
+
+    def _within_limit(self, line: AnyStr) -> AnyStr:
+        if len(line) == MAX_LINE:
+            raise InputError(f"{self.name} has a line of over {MAX_LINE >> 20} MB, which is the limit.")
+        return line
+
+    def stretches(self) -> Iterator[Stretch]:
+        """The file's bytes as they are."""
+        with self.open() as file:
+            while self.packed and (data := file.read(_STRETCH)):
+                yield Stretch(data + self._within_limit(file.readline(MAX_LINE)))
+            size, offset = 0 if self.packed else self.path.stat().st_size, 0
+            while offset < size:
+                end = file.seek(min(offset + _STRETCH, size)) + len(self._within_limit(file.readline(MAX_LINE)))
+                yield Stretch((self.path, offset, end))
+                offset = end
+
+    def utf8_stretches(self) -> Iterator[Stretch]:
+        if self.is_utf8:
+            yield from self.stretches()
+            return
+        with self.text() as file:
+            while text := file.read(_STRETCH):
+                yield Stretch((text + self._within_limit(file.readline(MAX_LINE))).encode(errors="replace"))
 
 
 class ZipMember(Source):

@@ -5,6 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from linktrail.errors import LinktrailError
@@ -17,6 +18,12 @@ _worker: list[Callable[[Any], Any]] = []  # in a worker process: the function th
 
 def cores() -> int:
     return min(_MOST_WORKERS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def _start_method() -> str:
+    """A fork saves each worker its imports, but is safe only on Linux, and while there is one thread."""
+    threads = Path("/proc/self/task")
+    return "fork" if threads.is_dir() and len(list(threads.iterdir())) == 1 else "spawn"
 
 
 def _start(make: Callable[[], Callable[[Any], Any]]) -> None:
@@ -34,7 +41,7 @@ def _work(task: Any) -> Any:
 def in_order(make: Callable[[], Callable[[T], R]], tasks: Iterable[T], workers: int, worth_it: int) -> Iterator[R]:
     """The results of `make()` on each task. Other processes are started only for `worth_it` tasks or more.
 
-    They are spawned, on every system, which runs the main module again. So the library asks for none by default.
+    They may be spawned, which runs the main module again. So the library asks for none by default.
     """
     work = make()  # here in any case, so that a fault in the options is raised by this process and not by a worker
     rest = iter(tasks)
@@ -45,7 +52,7 @@ def in_order(make: Callable[[], Callable[[T], R]], tasks: Iterable[T], workers: 
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (make,))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(_start_method()), _start, (make,))
     running: deque[Future[R]] = deque()
     try:
         for task in chain(first, rest):

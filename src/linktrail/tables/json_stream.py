@@ -1,16 +1,17 @@
 """JSON and JSON Lines as a stream of records.
 
-The standard library decodes lines and documents of usual size, and forgives more. ijson streams the others.
+The standard library forgives most, and decodes documents of usual size. ijson streams the others, and msgspec takes
+the sound lines of an export.
 """
 
 import json
 import pickle
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypedDict
 
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, MAX_LINE, Source
@@ -94,6 +95,24 @@ def decoded(lines: Iterable[tuple[int, str]], unread: list[int]) -> Iterator[Any
             unread += [number] if line.strip() else []
             continue
         yield from record if isinstance(record, list) else [record]
+
+
+def lines_decoder(paths: Sequence[str]) -> Callable[[bytes], list[Any]]:
+    """A decoder for sound lines, several times as fast, which raises ValueError for the others.
+
+    Given dotted paths, it skips all else, and takes only objects that have text or whole numbers there.
+    """
+    from msgspec.json import Decoder
+
+    return (Decoder(_projection(paths)) if paths else Decoder(float_hook=Number)).decode_lines
+
+
+def _projection(paths: Sequence[str]) -> Any:
+    fields: dict[str, Any] = {}
+    for key in {path.partition(".")[0] for path in paths}:
+        below = [path.partition(".")[2] for path in paths if path.startswith(f"{key}.")]
+        fields[key] = (inner := _projection(below)) | list[inner] | None if below else str | int | None  # type: ignore[valid-type]
+    return TypedDict("Projection", fields, total=False)  # type: ignore[operator]
 
 
 def read_document(source: Source, workspace: Workspace) -> Iterator[Any]:

@@ -208,7 +208,7 @@ class Input:
         workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped)
         named = {*self.files, "stdin"}
         sources = [source for name in self.files for source in reader.sources(name)]
-        parts = [*merged(reader.parts(sources, named)), *reader.last_parts()]
+        parts = [*merged(workspace, reader.parts(sources, named)), *reader.last_parts()]
         parts += [frame.part if settings.column else frame_export(frame, workspace) for frame in self._frames]
         if self.links or not parts:
             parts.append(staged(workspace, ["url"], ([link] for link in self.links)))

@@ -30,6 +30,8 @@ def text_of(value: Any) -> str:
 def reach(value: Any, path: str) -> list[Any]:
     """The values at a dotted path. A list on the way stands for each of its items, or for the one numbered."""
     keys = _keys(path)
+    if type(value) is dict and keys[0] not in value:
+        return []
     for at, key in enumerate(keys):
         if type(value) is dict:
             value = value.get(key)

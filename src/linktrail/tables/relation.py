@@ -14,7 +14,7 @@ from linktrail.model import Summary
 from linktrail.tables import names
 from linktrail.tables.cells import Dialect
 from linktrail.tables.types import ColumnType, typed
-from linktrail.tables.workspace import Workspace, staged_sql
+from linktrail.tables.workspace import Workspace
 from linktrail.text import counted
 
 MAX_COLUMNS = 2000
@@ -89,7 +89,7 @@ def staged(workspace: Workspace, columns: Sequence[str], rows: Iterable[Sequence
     return part
 
 
-def merged(files: Iterable[list[Part]]) -> Iterator[Part]:
+def merged(workspace: Workspace, files: Iterable[list[Part]]) -> Iterator[Part]:
     """Each file's parts. Those that were staged alike become one, since each part costs every query a scan."""
 
     def kind(parts: list[Part]) -> object:
@@ -102,7 +102,7 @@ def merged(files: Iterable[list[Part]]) -> Iterator[Part]:
             yield from alike[0]
             continue
         first, *others = parts = [part for [part] in alike]
-        sql = staged_sql([part.staged_in for part in parts if part.staged_in], len(first.columns))
+        sql = workspace.scan([part.staged_in for part in parts if part.staged_in], len(first.columns))
         rows = sum(part.rows for part in parts)
         yield replace(first, sql=sql, rows=rows, more_sources=[part.source for part in others], staged_in=None)
 

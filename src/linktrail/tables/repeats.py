@@ -36,6 +36,9 @@ def without_repeats(table: Relation, settings: RepeatSettings, link: str = "NULL
     """In a table of links, `link` is SQL for what tells a post's rows apart."""
     if settings.keep_repeats or table.has_no_repeats or not (identity := _identity_sql(table, settings, link)):
         return table
+    ids = f"hash(coalesce({', '.join(table.all_usual(names.ID))}), {link})"
+    if table.workspace.value(f"SELECT count(DISTINCT {ids}) = count(*) FROM {table.sql}"):  # several times as quick
+        return table
     query = f"SELECT {identity} AS digest FROM {table.sql} GROUP BY 1 HAVING count(*) > 1 AND digest IS NOT NULL"
     if not (repeated := {digest: False for (digest,) in table.workspace.each_row(query)}):
         return table

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
@@ -15,13 +15,15 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 from linktrail.errors import InputError, LinktrailError
 from linktrail.files import MAX_LINE
 from linktrail.locks import abandoned, create_locked
-from linktrail.tables.cells import PLAIN, literal
+from linktrail.tables.cells import literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 T = TypeVar("T")
 BATCH = 4096
+_WORTH_THREADS = 16 << 20  # bytes
+_STAGED_AT_ONCE = 64  # rows, which may be long
 _LOCK, _MARK = "lock", "linktrail-scratch"
 
 
@@ -55,9 +57,16 @@ def csv_sql(
     )
 
 
-def staged_sql(paths: Sequence[Path], width: int) -> str:
-    """The rows that `Workspace.stage` wrote."""
-    return csv_sql(paths, width + 1, header=True)
+def staged_lines(rows: Iterable[Sequence[str]]) -> bytes:
+    """Every cell is quoted, which is quicker than finding those that need it, and leaves no line blank."""
+    lines = []
+    for row in rows:
+        if (line := '","'.join(row)).count('"') >= 2 * len(row) - 1:
+            line = '","'.join([cell.replace('"', '""') for cell in row])
+        if len(encoded := f'"{line}"\n'.encode(errors="replace")) >= MAX_LINE:
+            raise InputError(f"The input has a row of over {MAX_LINE >> 20} MB, which is the limit.")
+        lines.append(encoded)
+    return b"".join(lines)
 
 
 def _remove(folder: Path, lock: IO[bytes], connections: list["DuckDBPyConnection"], process: int) -> None:
@@ -176,22 +185,20 @@ class Workspace:
     def spool(self, path: Path, lines: Iterable[bytes], width: int) -> str:
         """Make lines of plain CSV readable in SQL."""
         with path.open("wb") as file:
-            file.write(b",".join([b"c"] * width) + b"\n")
+            file.write(b",".join([b"c"] * width) + b"\n")  # a header keeps a first U+FEFF from being a BOM
             file.writelines(lines)
-        try:
-            self.rows(f"SELECT count(*) FROM {(scan := csv_sql([path], width, header=True, parallel=True))}")
-        except UnreadableError:
-            return csv_sql([path], width, header=True)
-        return scan
+        return self.scan([path], width)
+
+    def scan(self, spools: Sequence[Path], width: int) -> str:
+        """In parallel, if they are large and DuckDB can find where their rows start."""
+        if max(path.stat().st_size for path in spools) > _WORTH_THREADS:
+            with suppress(UnreadableError):
+                self.rows(f"SELECT count(*) FROM {(scan := csv_sql(spools, width, header=True, parallel=True))}")
+                return scan
+        return csv_sql(spools, width, header=True)
 
     def stage(self, rows: Iterable[Sequence[str]], width: int, path: Path | None = None) -> str:
         """Make rows readable in SQL. A file takes 2 µs a row, and `executemany` 300."""
-        path = path or self.scratch()
-        with path.open("wb") as file:
-            # Each line ends in a separator, so that none is blank. The header keeps a first U+FEFF from being a BOM.
-            file.write(b"c," * width + b"c\n")
-            for line in map(PLAIN.join, rows):
-                if len(line) >= MAX_LINE - 2:
-                    raise InputError(f"The input has a row of over {MAX_LINE >> 20} MB, which is the limit.")
-                file.write(line + b",\n")
-        return staged_sql([path], width)
+        rest = iter(rows)
+        blocks = iter(lambda: staged_lines(itertools.islice(rest, _STAGED_AT_ONCE)), b"")
+        return self.spool(path or self.scratch(), blocks, width)

@@ -60,11 +60,7 @@ def _in_prose(text: str) -> list[str]:
         text = _unescape(text)
     if ":=:" in text:
         text = _EXPANDED.sub("", text)
-    links: list[str] = []
-    for word in text.split():
-        if "." in word or "/" in word:
-            links += links_in_word(word)
-    return links
+    return [link for word in text.split() if "." in word or "/" in word for link in links_in_word(word)]
 
 
 def _in_markup(text: str, base: str | None) -> Iterator[str]:
@@ -98,7 +94,7 @@ def _unescape(text: str) -> str:
 
 def unescape_references(text: str) -> str:
     """Undo one layer of HTML escapes in a URL."""
-    return _REFERENCE.sub(_unescaped, text)
+    return _REFERENCE.sub(_unescaped, text) if "&" in text else text
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -23,13 +23,18 @@ Reader = Callable[[Record], Iterable[Post]]
 def first(record: Any, *paths: str) -> str:
     """The text at the first of these paths that has any."""
     for path in paths:
-        if type(record) is dict and type(own := record.get(path)) is str and own:
+        if (own := record.get(path) if type(record) is dict else None) and type(own) is str:
             return own
-        for value in reach(record, path):
+        for value in reach(record, path) if own is not None or "." in path or type(record) is not dict else ():
             if text := text_of(value):
                 return text
     return ""
 
 
 def objects(record: Any, *paths: str) -> list[Record]:
-    return [value for path in paths for value in reach(record, path) if isinstance(value, dict)]
+    found = []
+    for path in paths:
+        for value in reach(record, path):
+            if isinstance(value, dict):
+                found.append(value)  # noqa: PERF401  # a comprehension costs more than the few values do
+    return found

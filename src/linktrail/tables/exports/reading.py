@@ -8,22 +8,22 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from linktrail.files import BLOCK, Source
+from linktrail.files import Source, Stretch
 from linktrail.model import SkipReason
 from linktrail.parallel import in_order
 from linktrail.settings import SourceSettings
 from linktrail.tables.envelopes import Missed, opened
 from linktrail.tables.exports.fields import Post, Reader, Record, objects
 from linktrail.tables.exports.platforms import content_library, reader_for
-from linktrail.tables.exports.twitter import tweet_links
+from linktrail.tables.exports.twitter import PATHS_READ, has_tweets, tweet_links
 from linktrail.tables.frames import Frame
-from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, read_document
+from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, lines_decoder, read_document
 from linktrail.tables.records import record_parts
 from linktrail.tables.relation import Part, Relation, Remarks, staged
 from linktrail.tables.types import TIMES, ColumnType, typed
-from linktrail.tables.workspace import Workspace
+from linktrail.tables.workspace import Workspace, staged_lines
 from linktrail.timestamps import iso_timestamp
 from linktrail.urls.find import find_links, unescape_references
 
@@ -33,8 +33,7 @@ LINKS = "\x1flinks\x1f."
 _COLUMNS = (LINKS, "id", "user", "created_at", "is_repost", "text")
 # Its `url` would be the post's own address, or only some of its links.
 _NOT_LINKS = "is a platform's export. Run `linktrail extract` on it first, or name a column with -c."
-Lines = list[tuple[int, str]]
-_WORTH_WORKERS = 12  # megabytes
+_WORTH_WORKERS = 6  # stretches
 _LOOKED_AT = 200
 _FACEBOOK_MEDIA = re.compile(r"https?://(?:www\.)?facebook\.com/(?:photo|[^/]+/(?:photos|videos)/|reel/|watch)")
 
@@ -62,29 +61,65 @@ def _recognised(records: Iterable[Any]) -> Reader | None:
 
 def _posts_in(reader: Reader, records: Iterable[Any], missed: Missed) -> Iterator[Post]:
     for record in opened(records, missed, reader_for):
-        found = [post for post in reader(record) if post.id or post.text] if isinstance(record, dict) else []
-        if not found and (other := reader_for(record)):  # a file may mix two kinds
-            found = list(other(record))
-        missed.others += not found
-        yield from found
+        has_posts = False
+        for post in reader(record) if isinstance(record, dict) else ():
+            if post.id or post.text:
+                has_posts = True
+                yield post
+        if not has_posts:
+            found = list(other(record)) if (other := reader_for(record)) else []  # a file may mix two kinds
+            missed.others += not found
+            yield from found
 
 
-def _line_reader(reader: Reader) -> Callable[[Lines], tuple[list[tuple[str, ...]], Missed]]:
-    def read(lines: Lines) -> tuple[list[tuple[str, ...]], Missed]:
-        missed = Missed()
-        return list(map(_row, _posts_in(reader, decoded(lines, missed.unread), missed))), missed
+class _Read(NamedTuple):
+    """What a stretch of lines gave. They are numbered from its first."""
 
-    return read
+    staged: bytes
+    rows: int
+    lines: int
+    missed: Missed
 
 
-def _tasks(source: Source) -> Iterator[Lines]:
-    task, size = [], 0
-    for numbered in enumerate(source.lines(), 1):
-        task.append(numbered)
-        if (size := size + len(numbered[1])) > BLOCK:
-            yield task
-            task, size = [], 0
-    yield task
+class _LineReader:
+    """It may run in another process."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._paths = reader, PATHS_READ.get(reader, ())
+        self._decode_wanted, self._decode = lines_decoder(self._paths), lines_decoder(())
+
+    def _records(self, lines: bytes, unread: list[int], first: int = 1) -> list[Any]:
+        """Lines that are not all sound objects are taken one by one."""
+        with suppress(ValueError, RecursionError):
+            records = self._decode_wanted(lines)
+            if self._paths and not all(map(has_tweets, records)):  # some are of another kind, or envelopes
+                records = self._decode(lines)
+            if set(map(type, records)) <= {dict}:
+                return records
+        if len(each := lines.splitlines()) == 1:
+            return list(decoded([(first, lines.decode(errors="replace"))], unread))
+        return [record for number, line in enumerate(each, first) for record in self._records(line, unread, number)]
+
+    def __call__(self, stretch: Stretch) -> _Read:
+        lines, missed = stretch.read(), Missed()
+        rows = list(map(_row, _posts_in(self._reader, self._records(lines, missed.unread), missed)))
+        return _Read(staged_lines(rows), len(rows), lines.count(b"\n"), missed)
+
+
+def _posts_of_lines(reader: Reader, source: Source, workspace: Workspace, workers: int, missed: Missed) -> Part:
+    part = Part(list(_COLUMNS), "", 0, not_links=_NOT_LINKS, staged_in=(path := workspace.scratch()))
+
+    def blocks() -> Iterator[bytes]:
+        lines = 0
+        for read in in_order(partial(_LineReader, reader), source.utf8_stretches(), workers, _WORTH_WORKERS):
+            missed.unread += [lines + number for number in read.missed.unread]
+            missed.others += read.missed.others
+            missed.private += read.missed.private
+            part.rows, lines = part.rows + read.rows, lines + read.lines
+            yield read.staged
+
+    part.sql = workspace.spool(path, blocks(), len(_COLUMNS))
+    return part
 
 
 def json_parts(
@@ -99,20 +134,13 @@ def json_parts(
     records = decoded(enumerate(source.lines(), 1), missed.unread) if in_lines else read_document(source, workspace)
     start = list(islice(records, _LOOKED_AT))
 
-    def from_lines(reader: Reader) -> Iterator[tuple[str, ...]]:
-        for rows, more in in_order(partial(_line_reader, reader), _tasks(source), settings.workers, _WORTH_WORKERS):
-            missed.unread += more.unread
-            missed.others += more.others
-            missed.private += more.private
-            yield from rows
-
     if settings.column or not (reader := _recognised(start)):
         roots = {path.partition(".")[0] for path in settings.column if "." in path}
         records = opened(chain(start, records), missed, lambda record: not roots.isdisjoint(record))
         parts = record_parts(records, settings.column, workspace, source.name)
     elif in_lines:
         missed.unread = []
-        parts = [_posts(workspace, from_lines(reader))]
+        parts = [_posts_of_lines(reader, source, workspace, settings.workers, missed)]
     else:
         posts = _posts_in(reader, chain(start, records), missed)
         parts = [posts_part(workspace, map(complete, posts) if complete else posts)]

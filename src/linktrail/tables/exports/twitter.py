@@ -4,28 +4,30 @@ Links that the platform has expanded win over those in the text. A post's own ad
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from linktrail.tables.exports.fields import Post, Record, first, objects
+from linktrail.tables.exports.fields import Post, Reader, Record, first, objects
 from linktrail.timestamps import format_timestamp
 from linktrail.urls.find import find_links, unescape_references
 
 _OWN_MEDIA = re.compile(
     r"(?:https?://)?(?:pic\.(?:twitter|x)\.com/|(?:twitter|x)\.com/\w+/status/\d+/(?:photo|video)/)"
 )
+_EXPANDED = ("expanded_url", "url")
+_UNWOUND = ("unwound.url", "unwound_url", *_EXPANDED)
 
 
 def tweet_links(text: str, entities: list[Record], media: list[Record], own_id: str) -> list[str]:
     """The links of the text, each replaced by its entity's expansion, and then those that only an entity has."""
-    expanded = {first(each, "url"): "" for each in media}
+    expanded = {first(each, "url"): "" for each in media} if media else {}
     for entity in entities:
-        link = first(entity, "unwound.url", "unwound_url", "expanded_url", "url")
+        link = first(entity, *(_UNWOUND if "unwound" in entity or "unwound_url" in entity else _EXPANDED))
         own = "media_key" in entity or link.endswith(f"/status/{own_id}")
         expanded[first(entity, "url") or link] = "" if own else link
-    written = find_links(text)
-    if entities:  # then a bare name that has no entity was not a link on the platform
-        written = [link for link in written if "://" in link or link in expanded]
-    links = [*(expanded.get(link, link) for link in written), *expanded.values()]
+    links = list(expanded.values())
+    if not entities or "://" in text:  # where there are entities, a bare name that has none was no link on the platform
+        written = find_links(text)
+        links[:0] = [expanded.get(link, link) for link in written if not entities or "://" in link or link in expanded]
     return [link for link in links if link and not _OWN_MEDIA.match(link)]
 
 
@@ -44,21 +46,30 @@ def twitter_v1(record: Record) -> Iterator[Post]:
 
 def twitter_v2(record: Record) -> Iterator[Post]:
     """A page of tweets with what they refer to, or one tweet with all that flattened into it."""
+    if "includes" not in record and "text" in record:
+        yield _v2_post(record, {}, {})
+        return
     users = {first(user, "id"): first(user, "username") for user in objects(record, "includes.users")}
     included = {first(tweet, "id"): tweet for tweet in objects(record, "includes.tweets")}
     for tweet in objects(record, "data") if "text" not in record else [record]:
-        reposted = [each for each in objects(tweet, "referenced_tweets") if each.get("type") == "retweeted"]
-        original = next(
-            (each for each in [*reposted, *(included.get(first(one, "id"), {}) for one in reposted)] if "text" in each),
-            tweet,
-        )
+        yield _v2_post(tweet, users, included)
+
+
+def _v2_post(tweet: Record, users: dict[str, str], included: dict[str, Record]) -> Post:
+    original, is_repost = tweet, False
+    for each in objects(tweet, "referenced_tweets") if "referenced_tweets" in tweet else ():
+        if each.get("type") == "retweeted":
+            whole = each if "text" in each else included.get(first(each, "id"), {})
+            original, is_repost = whole if "text" in whole and original is tweet else original, True
+    if "note_tweet" in original:
         text = first(original, "note_tweet.text", "text")
         entities = objects(original, "note_tweet.entities.urls", "entities.urls")
-        user = first(tweet, "author.username") or users.get(first(tweet, "author_id")) or first(tweet, "author_id")
-        links = tweet_links(text, entities, [], first(original, "id"))
-        yield Post(
-            links, first(tweet, "id"), user, first(tweet, "created_at"), bool(reposted), unescape_references(text)
-        )
+    else:
+        text, entities = first(original, "text"), objects(original, "entities.urls")
+    user = first(tweet.get("author"), "username") or users.get(first(tweet, "author_id")) or first(tweet, "author_id")
+    identity = first(tweet, "id")
+    links = tweet_links(text, entities, [], identity if original is tweet else first(original, "id"))
+    return Post(links, identity, user, first(tweet, "created_at"), is_repost, unescape_references(text))
 
 
 def x_post(record: Record) -> Iterator[Post]:
@@ -107,3 +118,32 @@ def is_v2(tweet: Record) -> bool:
         "__twarc",
     }
     return bool(tweet.keys() & marks or objects(tweet, "entities.urls"))
+
+
+def _below(parents: str, paths: Sequence[str]) -> list[str]:
+    return [f"{parent}.{path}" for parent in parents.split() for path in paths]
+
+
+_LINKS = _below("entities.urls", [*_UNWOUND, "media_key"])
+_V1_TEXT = ["full_text", "text", *_LINKS, *_below("entities.media extended_entities.media", ["url"])]
+_V1 = ["id_str", "id", *_V1_TEXT, *_below("extended_tweet", _V1_TEXT)]
+_V2 = ["id", "text", *_LINKS, *_below("note_tweet", ["text", *_LINKS])]
+_V2_OWN = [*_V2, "created_at", "author_id", "author.username", *_below("referenced_tweets", ["type", *_V2])]
+# All that these readers look at, which is a small part of a tweet. `visibility` shows another platform's private post.
+PATHS_READ: dict[Reader, list[str]] = {
+    twitter_v1: [
+        *_V1,
+        *_below("retweeted_status", _V1),
+        *("created_at", "user.screen_name", "user.id_str", "user_id_str", "visibility"),
+    ],
+    twitter_v2: [
+        *_V2_OWN,
+        *_below("data", _V2_OWN),
+        *_below("includes.tweets", _V2),
+        *("includes.users.id", "includes.users.username", "visibility"),
+    ],
+}
+
+
+def has_tweets(record: Record) -> bool:
+    return "text" in record or "full_text" in record or ("includes" in record and bool(first(record, "data.text")))
