@@ -142,7 +142,7 @@ def test_errors_name_keywords_and_lost_lines_warn(tmp_path):
 
 def test_results_come_while_others_wait_and_closing_stops_the_run(site):
     site.routes[f"{site.url}/slow"] = "hang"
-    results = linktrail.iter_resolve([f"{site.url}/slow", f"{site.url}/go", f"{site.url}/go"], **LOCAL)
+    results = linktrail.iter_resolve([f"{site.url}/slow", *[f"{site.url}/story"] * 2], timeout=1000, **LOCAL)
     assert [next(results).title, next(results).title] == ["A story"] * 2
     results.close()
     assert "linktrail" not in [thread.name for thread in threading.enumerate()]
@@ -235,7 +235,23 @@ def test_progress_is_shown_in_a_terminal_a_notebook_and_a_log(monkeypatch, strea
     display = Display(iter([0, 0, 40, 41]).__next__)
     display(Progress(1000))
     assert sys.stderr.getvalue() == ""
-    display(Progress(1000, Counter({Outcome.OK: 400}), notice="Waiting"))
+    display(
+        Progress(
+            1000,
+            Counter({Outcome.OK: 400}),
+            notice="Waiting",
+            shares=5000,
+            shares_done=4000,
+            seconds_left=60,
+            slowest_site="a.org",
+        )
+    )
     display(Progress(1000, ended=True))
-    for part in ("400 of 1,000 links, 10.0 a second, 0:01:00 left", "400 ok", "Waiting", mark):
+    for part in (
+        "400 of 1,000 links (80.0% of shares)",
+        "10.0 a second, 0:01:00 left for a.org",
+        "400 ok",
+        "Waiting",
+        mark,
+    ):
         assert part in sys.stderr.getvalue()

@@ -9,8 +9,6 @@ from email.utils import formatdate
 import pytest
 from conftest import FAST, OPEN, PAGE
 
-from linktrail.fetch.loop import interleaved
-
 
 def busiest_second(requests):
     times = [request.at for request in requests]
@@ -130,9 +128,3 @@ def test_one_page_cannot_close_its_site_run_after_run(run):
     links = [f"http://paper.org/{name}" for name in ("bad", "a", "b")]
     run.resolve(links, *FAST, "--per-site", 1)
     assert run.resolve(links, *FAST, "--per-site", 1).column("status") == ["503", "200", "200"]
-
-
-def test_a_long_sorted_list_is_started_from_all_over():
-    links = [f"{site}/{n}" for site in "abc" for n in range(33_333)]
-    order = list(interleaved(links))
-    assert (sorted(order) == sorted(links), {link[0] for link in order[:10_000]}) == (True, {"a", "b", "c"})

@@ -202,6 +202,10 @@ class Progress:
     outages: str = ""  # how long the network was away, if it was
     troubles: list[str] = field(default_factory=list)  # why some results are missing
     notes: list[str] = field(default_factory=list)
+    shares: int = 0  # of all the links, where that is known
+    shares_done: int = 0
+    seconds_left: float | None = None
+    slowest_site: str = ""  # the one whose queue takes that long
 
 
 Watcher = Callable[[Progress], None]

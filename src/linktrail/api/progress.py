@@ -10,7 +10,7 @@ from typing import Any
 
 from linktrail.model import Progress, Watcher
 from linktrail.system import Clock
-from linktrail.text import strip_controls
+from linktrail.text import percent, strip_controls
 
 _LOG_EVERY = 30.0
 _QUIET_START = 0.5
@@ -53,8 +53,14 @@ class Display:
     def _pace(self, progress: Progress) -> str:
         (then, done_then), (now, done) = self._recent[0], self._recent[-1]
         rate = (done - done_then) / max(now - then, 0.001)
-        left = f"{timedelta(seconds=round((progress.total - done) / rate))} left" if rate else "waiting"
-        return f"{done:,} of {progress.total:,} links, {rate:,.{0 if rate > 10 else 1}f} a second, {left}"
+        seconds, site = progress.seconds_left, progress.slowest_site
+        left = (
+            "waiting" if seconds is None else f"{timedelta(seconds=round(seconds))} left{f' for {site}' * bool(site)}"
+        )
+        shares = (
+            f" ({percent(progress.shares_done, progress.shares)} of shares)" if progress.shares > progress.total else ""
+        )
+        return f"{done:,} of {progress.total:,} links{shares}, {rate:,.{0 if rate > 10 else 1}f} a second, {left}"
 
     def _overwrite(self, line: str) -> None:
         print(f"\r{line.ljust(len(self._line))}", end="", file=sys.stderr, flush=True)
@@ -69,7 +75,7 @@ class Display:
         if not self._live:
             self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
             self._live.start()
-        lines = [Text(f"\n{self._pace(progress)}"), Text(_outcomes(progress), style="dim")]
+        lines = [Text(f"\n{strip_controls(self._pace(progress))}"), Text(_outcomes(progress), style="dim")]
         lines += [Text(strip_controls(progress.notice), style="yellow")] if progress.notice else []
         self._live.update(Group(ProgressBar(progress.total, progress.outcomes.total(), width=60), *lines), refresh=True)
 

@@ -92,10 +92,10 @@ class Cluster:
         self._delays: dict[str, tuple[Url, float]] = {}
         self._running: dict[Any, set[str]] = {}  # the sites of each batch
         self._workers, self._counted_at, self._staffed_at = 0, 0.0, time.monotonic()
-        self.requests = 0
+        self.requests, self.is_saturated = 0, False
         self.files: list[Path] = []
 
-    def submit(self, request: HopRequest, last_result: HopResult | None) -> None:
+    def submit(self, request: HopRequest, last_result: HopResult | None, rank: int) -> None:
         self._queues[site_of(request.url.host)].append(request)
 
     def keep_distance(self, url: Url, delay: float) -> None:

@@ -7,12 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from linktrail.archiving.capture import ArchivedPage, Capturer
 from linktrail.archiving.scope import Scope
 from linktrail.archiving.traps import is_trap, steps_alike
-from linktrail.fetch.loop import Task
+from linktrail.fetch.loop import Job, Task
 from linktrail.model import Archived, Outcome, Progress
 from linktrail.pages.outlinks import MAX_PARSED, Outlinks, read_outlinks
 from linktrail.pages.sitemaps import MAX_SITEMAP, read_sitemap
@@ -60,7 +61,7 @@ class Crawl:
         scope: Scope,
         settings: ArchiveSettings,
         progress: Progress,
-        add: Callable[[Task[Rows]], None],
+        add: Callable[[Task[Rows] | Job[Rows]], None],
     ) -> None:
         self._capturer, self._index, self._scope = capturer, index, scope
         self._settings, self._progress, self._add = settings, progress, add
@@ -123,7 +124,7 @@ class Crawl:
         return [self._row(archived)] if new else []
 
     def _queue(self, url: str, found_on: Url, position: Position) -> None:
-        self._add(self._visit(url, found_on, self._is_new(url, position.depth), position))
+        self._add(partial(self._visit, url, found_on, self._is_new(url, position.depth), position))
 
     def _content(self, archived: ArchivedPage, limit: int) -> tuple[bytes, bytes] | None:
         capture = archived.capture

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Generator
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from linktrail.archiving.capture import Capturer
@@ -12,7 +13,6 @@ from linktrail.archiving.robots_files import RobotsFiles
 from linktrail.archiving.scope import Scope
 from linktrail.archiving.store import WarcStore
 from linktrail.atomic import make_folder
-from linktrail.fetch.loop import interleaved
 from linktrail.fetch.session import Session
 from linktrail.model import Archived, Watcher
 from linktrail.settings import ArchiveSettings
@@ -53,7 +53,7 @@ class ArchiveRun:
             robots = RobotsFiles(policy, keep_distance, obey=not settings.ignore_robots)
             capturer, scope = Capturer(self._links, index, robots, policy, settings), Scope(session.rules, settings)
             crawl = Crawl(self._links, capturer, index, scope, settings, self.progress, loop.add)
-            for rows in loop.run(map(crawl.start, interleaved(self._links))):
+            for rows in loop.run(partial(crawl.start, link) for link in self._links):
                 yield from rows
         if cluster:
             collection.repair(settings.warc_cdx)  # what a worker that died has left

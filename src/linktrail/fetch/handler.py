@@ -31,7 +31,7 @@ def read_response(request: HopRequest, response: Response, body: bytes, rules: R
     result = read_facts(request.url, method, response, body, now, request.short, host.signs)
     if request.short and is_refusal(Hop(request.url, host, True, result), rules):
         return result._replace(detail=TURNED_AWAY)
-    if result.via and b"\nset-cookie:" in response.folded:
+    if result.via and response.folded.find(b"\nset-cookie:") >= 0:
         hosts = cookie_hosts(request.url.host, response.headers(b"set-cookie"))
         return result._replace(cookie_hosts=hosts, cookies=response.cookies or NO_COOKIES_LEFT)
     if response.cut in ("time", "disconnect") and result.status < 300 and not result.via:

@@ -45,14 +45,18 @@ class LocalFetcher:
     def requests(self) -> int:
         return self._engine.requests
 
-    def submit(self, request: HopRequest, last_result: HopResult | None) -> None:
+    @property
+    def is_saturated(self) -> bool:
+        return self._engine.is_saturated
+
+    def submit(self, request: HopRequest, last_result: HopResult | None, rank: int) -> None:
         if last_result and last_result.failure in _NO_ANSWER and last_result.confirmed:
             self._failed_before[request.key] = last_result
         elif not self._outages.anything_answered:
             self._outages.note_asked(request.url.host)
         self._open += 1
         self._refusals.count_open(request, 1)
-        self._requester.send(request, last=last_result is not None and last_result.status in BUSY_STATUSES)
+        self._requester.send(request, rank, last=last_result is not None and last_result.status in BUSY_STATUSES)
 
     def poll(self, patience: float) -> list[tuple[HopRequest, HopResult]]:
         """`patience` is 0 while the caller has more requests to submit."""
@@ -116,7 +120,7 @@ class LocalFetcher:
         """But not for ever: this very request may be what brings the trouble on."""
         self._resent[reply.request.key] += 1
         if self._resent[reply.request.key] <= _RESENDS:
-            self.submit(reply.request, None)
+            self.submit(reply.request, None, 0)
         else:
             self._deliver(reply if reply.result.failure else reply.as_refusal())
 

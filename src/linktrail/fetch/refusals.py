@@ -9,7 +9,16 @@ from itertools import islice
 
 from linktrail.fetch.first_answers import FirstAnswers
 from linktrail.fetch.outages import OutageWatch
-from linktrail.fetch.replies import Control, Controls, OnReply, OriginKey, Reply, Requester, one_for_each_site
+from linktrail.fetch.replies import (
+    Control,
+    Controls,
+    OnReply,
+    OriginKey,
+    Reply,
+    Requester,
+    one_for_each_site,
+    origin_key,
+)
 from linktrail.fetch.streak import MANY, Due, Streak
 from linktrail.model import TURNED_AWAY, Progress
 from linktrail.redirects.chain import HopRequest
@@ -47,11 +56,10 @@ class RefusalWatch:
         return bool(self._holding)
 
     def count_open(self, request: HopRequest, change: int) -> None:
-        url = request.url
-        if not (streak := self._origins.get((url.scheme, url.authority))):
-            streak = self._origins[url.scheme, url.authority] = Streak()
+        if not (streak := self._origins.get(origin := origin_key(request.url))):
+            streak = self._origins[origin] = Streak()
         streak.open += change
-        if url.scheme == "http":
+        if origin[0] == "http":
             self._plain.open += change
 
     def add(self, reply: Reply) -> None:
@@ -61,11 +69,14 @@ class RefusalWatch:
             return
         if streak.refusal and reply.sent_at > streak.refused_at:
             streak.refusal = ""
-        self._pass_origin(streak.add(reply))
+        if cleared := streak.add(reply):
+            self._pass_origin(cleared)
         if not streak.other and (earlier := self._controls.earlier_of(reply.origin)):
             # After a day, a site that answers otherwise may well have closed.
             streak.other = earlier if earlier.signature != reply.signature and earlier.age < DAY else None
-        if streak.other:
+        if streak.other and streak.open and streak.length == 1:  # as most are: only time can make anything due
+            self._holding.add(streak)
+        elif streak.other:
             self._settle(streak, reply.at, False)
         elif reply.result.detail == TURNED_AWAY and streak.length >= MANY:
             self._turned_away(streak, reply)
@@ -101,7 +112,8 @@ class RefusalWatch:
         for reply in replies:
             if reply.request.url.scheme == "https":
                 self._first = None
-                self._pass_plain([reply])
+                self._controls.note(reply)
+                self._deliver(reply)
             else:
                 self._pass_plain(self._plain.add(reply))
                 self._settle(self._plain, self._clock(), False)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from linktrail.fetch.handler import ResponseHandler, page_start, read_response
@@ -13,12 +14,14 @@ from linktrail.net.engine import Engine
 from linktrail.net.messages import Request, Response
 from linktrail.redirects.chain import HopRequest
 from linktrail.timestamps import DAY
+from linktrail.urls.parse import Url
 from linktrail.urls.rules import Rules
 from linktrail.urls.sites import site_of
 
 OriginKey = tuple[str, str]
+origin_key: Callable[[Url], OriginKey] = attrgetter("scheme", "authority")
 _DIGITS = re.compile(r"\d{5,}")  # a block page may show an id of its own each time
-_HEX_ID = re.compile(r"(?<=/)[\da-f-]{16,}$")
+_HEX_ID = re.compile(r"[\da-f-]++")
 _MOST_ORIGINS = 100_000
 _RECENT_HOSTS = 8
 
@@ -26,7 +29,9 @@ _RECENT_HOSTS = 8
 def signature_of(result: HopResult) -> str:
     """What is alike in all of a site's refusals. A block page's query often names the URL that was refused."""
     if result.via:
-        return f"to {_HEX_ID.sub('', result.redirect_target.partition('?')[0])}"
+        target = result.redirect_target.partition("?")[0]
+        folder, slash, last = target.rpartition("/")
+        return f"to {folder}/" if slash and len(last) > 15 and _HEX_ID.fullmatch(last) else f"to {target}"
     return "error" if result.status >= 400 else f"{result.status} {_DIGITS.sub('', result.title)}"
 
 
@@ -40,8 +45,7 @@ class Reply:
 
     @property
     def origin(self) -> OriginKey:
-        url = self.request.url
-        return url.scheme, url.authority
+        return origin_key(self.request.url)
 
     def as_refusal(self) -> "Reply":
         result, detail = self.result, f"turned away with {self.description}"
@@ -121,7 +125,7 @@ class Requester:
     def __init__(self, engine: Engine, handler: ResponseHandler, rules: Rules) -> None:
         self.engine, self._handler, self._rules = engine, handler, rules
 
-    def send(self, request: HopRequest, *, last: bool = False) -> None:
+    def send(self, request: HopRequest, rank: int, *, last: bool = False) -> None:
         self.engine.submit(
             Request(
                 request.url,
@@ -132,6 +136,7 @@ class Requester:
                 request.for_archive,
                 request.gap,
                 request.found_on,
+                rank,
             ),
             last=last,
         )
@@ -148,14 +153,14 @@ class Requester:
 
     def control(self, request: HopRequest, then: OnReply) -> None:
         """At the site's pace, but before its other requests."""
-        self.engine.submit(self._own(request, then), first=True)
+        self.engine.submit(self._own(request, then))
 
     def probe(self, request: HopRequest, then: OnReply) -> None:
         self.engine.probe(self._own(request, then))
 
-    def poll(self, patience: float) -> Iterator[Reply]:
+    def poll(self, patience: float) -> list[Reply]:
         """The replies to what was sent. The others go to their callbacks."""
-        ended = self.engine.poll(patience)
+        ended, replies = self.engine.poll(patience), []
         now = self.engine.clock()
         for transfer, response in ended:
             if isinstance(tag := transfer.tag, _Own):
@@ -164,7 +169,8 @@ class Requester:
                 tag.then(Reply(tag.request, result, _signature(tag.request, result, response), transfer.sent_at, now))
             else:
                 result = self._handler(tag, response)
-                yield Reply(tag, result, _signature(tag, result, response), transfer.sent_at, now)
+                replies.append(Reply(tag, result, _signature(tag, result, response), transfer.sent_at, now))
+        return replies
 
 
 def _signature(request: HopRequest, result: HopResult, response: Response) -> str:

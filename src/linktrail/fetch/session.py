@@ -20,6 +20,8 @@ from linktrail.settings import FetchSettings, NetSettings, ResolveSettings
 from linktrail.system import THIS_MACHINE
 from linktrail.urls.rules import load_rules
 
+_ROOM_OF_SITE = 500  # hops
+
 
 class Session:
     """One run over some links. Its engine starts when it is first needed."""
@@ -67,4 +69,4 @@ class Session:
         )
 
     def loop(self, fetcher: Fetcher | None, store: HopStore, watcher: Watcher | None) -> HopLoop[Any]:
-        return HopLoop(fetcher, store, self.progress, watcher)
+        return HopLoop(fetcher, store, self.progress, watcher, max(_ROOM_OF_SITE, self.settings.concurrency))

@@ -28,7 +28,8 @@ class CircuitBreaker:
         self._answered_send += seconds
 
     def reached(self, sent_at: float) -> None:
-        self._answered_send = max(self._answered_send, sent_at)
+        if sent_at > self._answered_send:
+            self._answered_send = sent_at
         if self._failed:
             self._failed, self.down, self._gap, self.probe_at = frozenset(), "", _FIRST_PROBE, math.inf
 

@@ -102,6 +102,7 @@ class Transfer:
         return {
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             pycurl.NOSIGNAL: 1,
+            pycurl.PIPEWAIT: 1,  # for a connection that may turn out to carry many requests at once
             pycurl.PROXY: "",
             pycurl.NOPROXY: "",
             pycurl.ACCEPT_ENCODING: "",
@@ -197,7 +198,7 @@ class Transfer:
         self._lines.clear()
         folded = head.lower()
         cookies: tuple[bytes, ...] = ()
-        if b"\nset-cookie:" in folded or not whole:
+        if folded.find(b"\nset-cookie:") >= 0 or not whole:  # `in` first tries bytes as a number, at thrice the cost
             self._holds_cookies = True
             cookies = tuple(self.curl.getinfo_raw(pycurl.INFO_COOKIELIST))
         if not (whole or (status in REDIRECT_STATUSES and b"\nlocation:" in folded)):

@@ -8,9 +8,11 @@ The rules that this module keeps:
 - Each request that is submitted comes back from `poll` exactly once.
 """
 
+import itertools
 import math
 from collections import deque
 from functools import partial
+from heapq import heappop, heappush
 
 from linktrail.model import (
     BUSY_STATUSES,
@@ -40,6 +42,7 @@ from linktrail.urls.parse import Url
 from linktrail.urls.rules import Rules
 
 _FIRST_RETRY = 0.5
+_RESERVE = 4  # requests for each slot
 _TIDY_EVERY = 120.0
 _ARCHIVE_PAUSE = 60.0  # to ignore its 429 for a minute blocks the address for an hour
 
@@ -66,18 +69,22 @@ class Engine:
         self._freed: list[Site] = []  # once for each request that has just ended
         self._ended: list[tuple[Request, Response]] = []
         self._tidy_at = self.clock() + _TIDY_EVERY
+        self._serial, self._last_rank = itertools.count(), 0.0
+        self.is_saturated = False  # sites wait for a slot, with enough requests to fill those that come free
         self.open = 0
         self.requests = 0
 
-    def submit(self, request: Request, *, first: bool = False, last: bool = False) -> None:
+    def submit(self, request: Request, *, last: bool = False) -> None:
         """`last` lets the site's other requests go first, so that one page cannot close a site run after run."""
         origin = self.hosts.origin_of(request.url)
         self.open += 1
         origin.open += 1
+        if request.rank > self._last_rank:
+            self._last_rank = request.rank
         if last:
-            self._timers.at(self.clock() + _FIRST_RETRY, partial(self._enqueue, request, origin))
+            self._enqueue_last(request, origin, self.clock() + _FIRST_RETRY)
         else:
-            self._enqueue(request, origin, first)
+            self._enqueue(request, origin)
 
     def probe(self, request: Request) -> None:
         """One try, with a look-up of its own, that waits for nothing but its site's pace."""
@@ -140,7 +147,7 @@ class Engine:
         self.names.poll()
         for transfer in self._line_watch.measure(now):
             self._client.abandon(transfer)
-            self._enqueue(transfer.request, self._left_the_line(transfer.request), True)
+            self._enqueue(transfer.request, self._left_the_line(transfer.request))
         if self._down and self._parked is None:
             self._tend_down(now)
         if now >= self._tidy_at:
@@ -154,6 +161,7 @@ class Engine:
         self._freed.clear()
         while self._line and self._line_watch.has_room:
             self._serve(self._line.popleft())
+        self.is_saturated = bool(self._line) and self.open > _RESERVE * self._client.slots
         patience = min(patience, max(0, self._timers.next_due - now))
         for request, response in self._client.poll(0 if self._ended else patience):
             self._returned(request, response)
@@ -171,9 +179,18 @@ class Engine:
         self._client.close()
         self._resolver.close()
 
-    def _enqueue(self, request: Request, origin: Origin, first: bool = False) -> None:
+    def _enqueue_last(self, request: Request, origin: Origin, at: float) -> None:
+        """Behind those that wait by then, but not behind all that will ever come."""
+
+        def enqueue() -> None:
+            request.rank = self._last_rank
+            self._enqueue(request, origin)
+
+        self._timers.at(at, enqueue)
+
+    def _enqueue(self, request: Request, origin: Origin) -> None:
         site = origin.site
-        (site.queue.appendleft if first else site.queue.append)((request, origin))
+        heappush(site.queue, (request.rank, next(self._serial), request, origin))
         if not site.called:
             site.called = True
             self._line.append(site)
@@ -196,11 +213,13 @@ class Engine:
     def _start_next(self, site: Site) -> float:
         """Start one of a site's requests, if there is room. If only its pace forbids it, say until when."""
         now, limiter, queue = self.clock(), site.limiter, site.queue
-        while queue and not self._is_ready(*queue[0], now):
-            queue.popleft()
+        while queue:
+            _, _, request, origin = queue[0]
+            if self._is_ready(request, origin, now):
+                break
+            heappop(queue)
         if not queue or site.active >= limiter.limits.connections:
             return 0
-        request, origin = queue[0]
         turn = (
             limiter.turn
             if limiter.turn > now or site.address_rate == math.inf
@@ -208,7 +227,7 @@ class Engine:
         )
         if turn > now:
             return turn
-        queue.popleft()
+        heappop(queue)
         self._start(request, origin, now)
         return 0
 
@@ -292,9 +311,11 @@ class Engine:
             waived = limiter.told_to_wait(request.url.href, wait, request.sent_at, now, quota=status == 429)
         elif status:
             limiter.answered(status, request.sent_at, now)
-        if waived and not request.is_probe and now >= limiter.closed_until and request.waive():
+        if 0 < status < 400 and not waived:
+            self._end(request, origin, response)
+        elif waived and not request.is_probe and now >= limiter.closed_until and request.waive():
             response.discard()
-            self._enqueue(request, origin)
+            self._enqueue_last(request, origin, now)
         else:
             self._failed_or_done(request, origin, response, now)
         if origin.held and not origin.breaker.down and (origin.breaker.proven or not origin.active):
@@ -318,9 +339,7 @@ class Engine:
             transient = False  # after a HEAD, a GET comes in any case
         if transient and request.tries <= self._retries and now >= origin.site.limiter.closed_until:
             request.failed = response if response.failure else None
-            self._timers.at(
-                now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)), partial(self._enqueue, request, origin)
-            )
+            self._enqueue_last(request, origin, now + min(30, _FIRST_RETRY * 2 ** (request.tries - 1)))
         else:
             self._end(request, origin, response)
 

@@ -1,7 +1,6 @@
 """What the engine keeps for each site, and for each origin (scheme, host and port) within it."""
 
 import math
-from collections import deque
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -28,7 +27,7 @@ _FAILED_NAME_LIFE = 30.0
 class Site:
     limiter: RateLimiter
     address_rate: float
-    queue: "deque[tuple[Request, Origin]]" = field(default_factory=deque)
+    queue: "list[tuple[float, int, Request, Origin]]" = field(default_factory=list)  # a heap, by rank and then by age
     active: int = 0
     called: bool = False  # it stands in the engine's line, or has a timer that will put it there
     gap_until: float = 0.0

@@ -23,6 +23,7 @@ class Request:
     for_archive: bool = False
     gap: float = 0.0  # the least time since the site's last request that had one
     found_on: Url | None = None  # in a crawl: the page that named it
+    rank: float = -1  # of a site's requests, the lowest goes first
     session: tuple[bytes, ...] | None = None  # its site's cookies as they were sent, in place of its own
     tries: int = 0
     waivers: int = 0  # tries that did not count, since they failed through no fault of the URL

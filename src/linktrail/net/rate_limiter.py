@@ -74,7 +74,7 @@ class RateLimiter:
 
     def answered(self, status: int, sent_at: float, now: float) -> None:
         """Take in any answer but 429 and 503."""
-        if sent_at > self._paused_at:
+        if self._pauses and sent_at > self._paused_at:
             self._pauses, self._refused = 0, frozenset()
         if status == 403:
             self._forbidden += 1
@@ -83,7 +83,8 @@ class RateLimiter:
         elif status < 500:
             self._forbidden = 0
             self._latency += (now - sent_at - self._latency) * (0.2 if self._latency else 1)
-            self._best = min(self._best or math.inf, self._latency)
+            if not 0 < self._best < self._latency:
+                self._best = self._latency
             if self.rate != math.inf and now >= self._hold_until:
                 self._adapt(now)
 

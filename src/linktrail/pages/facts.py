@@ -22,7 +22,7 @@ class Headed(Protocol):
 
 
 def is_html(content_type: bytes, body: bytes) -> bool:
-    return b"html" in content_type.lower() if content_type else body.lstrip()[:1] == b"<"
+    return content_type.lower().find(b"html") >= 0 if content_type else body.lstrip()[:1] == b"<"
 
 
 def read_facts(

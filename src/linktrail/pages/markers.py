@@ -11,8 +11,8 @@ _LITTLE_TEXT = 1500  # letters
 def signs_shown(signs: HostSigns, folded_head: bytes, page: bytes) -> list[Sign]:
     """An article that merely tells of a marker has it in its text, and has much text."""
     start = page if len(page) < SMALL_PAGE else page[:_START]
-    shown = [sign for header, sign in signs.headers if header in folded_head]
-    found = [(marker, sign) for marker, sign in signs.markers if marker in start] if page else []
+    shown = [sign for header, sign in signs.headers if folded_head.find(header) >= 0]
+    found = [(marker, sign) for marker, sign in signs.markers if start.find(marker) >= 0] if page else []
     if found and len(text := visible_text(page)) < _LITTLE_TEXT:
         shown += [sign for marker, sign in found if sign.in_text or not _is_told_of(marker, page, text)]
     return shown and list(dict.fromkeys(shown))

@@ -23,7 +23,7 @@ def fits_url(sign: Sign, url: Url, source: Hop | None) -> bool:
         return False
     if sign.after and not (source and source.short and _is_listed(source.url.host, sign.after)):
         return False
-    return all(re.match(pattern, text) for pattern, text in ((sign.host, url.host), (sign.pattern, url.target)))
+    return sign.matches_host(url.host) is not None and re.match(sign.pattern, url.target) is not None
 
 
 def _is_listed(host: str, hosts: Sequence[str]) -> bool:
@@ -61,7 +61,7 @@ def is_refusal(hop: Hop, rules: Rules) -> bool:
     if target.query and is_block_page(target) and points_back(target, hop.url):
         return True
     signs = rules.host(target.host).signs.at(target.target)
-    return any(sign.outcome == Outcome.RATE_LIMITED and fits_url(sign, target, hop) for sign in signs)
+    return bool(signs) and any(sign.outcome == Outcome.RATE_LIMITED and fits_url(sign, target, hop) for sign in signs)
 
 
 def listed_sign(ending: Ending) -> Verdict | None:

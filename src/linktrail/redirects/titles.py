@@ -1,6 +1,7 @@
 """What a title says, less the site's name. An error page's says one thing; an article may merely hold the words."""
 
 import re
+import string
 from collections.abc import Sequence
 
 from linktrail.redirects.chain import Hop
@@ -9,6 +10,7 @@ from linktrail.urls.rules import Rules
 from linktrail.urls.signs import SITE, phrase_of, words_of
 
 _SEPARATOR = re.compile(r"\s[-–—:/]+\s|\s?(?:[|｜·•»«›_]|::)\s?|(?<=[^\x00-\u2e7f])[-–—]|[-–—](?=[^\x00-\u2e7f])")
+_TO_WORDS = str.maketrans(string.ascii_uppercase + string.punctuation, string.ascii_lowercase + " " * 32)
 _LONGEST = 160
 _NAME_WORDS, _SHORT_WORDS = 6, 4
 _EXPLAINS = re.compile(r"\b(?:how|what|why|fix\w*|solved|guide|tips|explained|review|lyrics|by)\b")
@@ -50,6 +52,12 @@ def is_untitled(title: str, hops: Sequence[Hop], rules: Rules) -> bool:
 def whole_phrases(title: str, hops: Sequence[Hop], rules: Rules) -> list[str]:
     """Those of the signs' phrases that are all that the last page's title says."""
     if not title or len(title) > _LONGEST:
+        return []
+    if (
+        title.isascii()
+        and "404" not in title
+        and rules.telling_words.isdisjoint(["", *title.translate(_TO_WORDS).split()])
+    ):
         return []
     sites = [hop.host.site for hop in hops if not hop.short or hop is hops[-1]]
     parts = _parts(title, sites, rules)

@@ -77,7 +77,7 @@ class HopCache(HopStore):
         if result := newest(history, self._context(key), key.method):
             if settings.offline or result.checked_at >= (self._started if result.transient else self._fresh_since):
                 return in_place_of(result, request.url, request.short, history) if len(history) > 1 else result
-            self._stale = {key: result}
+            self._stale[key] = result
         lasting = history if request.short else [each for each in history if each.result.detail == IMPORTED]
         return None if settings.refresh else last_redirect(request.url, lasting, key.method)
 
@@ -112,6 +112,7 @@ class HopCache(HopStore):
         return in_place_of(result, request.url, request.short, history) if history else result
 
     def flush(self) -> None:
+        self._stale.clear()
         if time.monotonic() >= self._next_write:
             self._next_write = time.monotonic() + _WRITE_EVERY
             with suppress(LockedError):  # the results wait, and the run goes on

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
-from linktrail.fetch.loop import HopLoop, Task, interleaved
+from linktrail.fetch.loop import HopLoop, Task
 from linktrail.fetch.session import Session
 from linktrail.model import Resolution, Watcher
 from linktrail.redirects.resolve import Followed, resolve
@@ -49,6 +49,7 @@ class ResolveRun:
         )
         self._unwanted_policy = replace(self._policy, worth_asking=lambda *_: False)
         self.progress, self.rules = self._session.progress, self._session.rules
+        self.progress.shares = sum(links.values())
         self._archive = Archive(settings.wayback, self.rules)
         if settings.recover:
             self._session.request_policy.pace_archive(self._archive.base)
@@ -87,7 +88,8 @@ class ResolveRun:
             running += 1
             loop.add(task)
 
-        for followed in loop.run(map(self._resolve, interleaved(self._links))):
+        most_shared = sorted(self._links, key=self._links.__getitem__, reverse=True)
+        for followed in loop.run(partial(self._resolve, link) for link in most_shared):
             running -= 1
             if followed:
                 resolution, missing = followed
@@ -95,6 +97,7 @@ class ResolveRun:
                 worth_it = missing and recovers and self._is_wanted(link) and self._may_lead_to_wanted_site(*missing)
                 if not (missing and worth_it and recovery.takes(link, missing)):
                     self.progress.outcomes[resolution.row.outcome] += 1
+                    self.progress.shares_done += self._links[link]
                     yield resolution
             for task in () if running else recovery.next_round(lambda link: add(self._resolve(link))):
                 add(task)

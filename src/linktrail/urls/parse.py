@@ -23,12 +23,13 @@ class Url(NamedTuple):
     @property
     def requested(self) -> str:
         """The URL less its fragment, which no server sees."""
-        return self.href.partition("#")[0]
+        return href.partition("#")[0] if "#" in (href := self.href) else href
 
     @property
     def target(self) -> str:
         """The path and query, as a request line has them."""
-        return self.requested[len(self.scheme) + 3 + len(self.authority) :]
+        href, _, _, _, path, query, _ = self
+        return f"{path}?{query}" if query or ("?" in href and self.requested.endswith("?")) else path
 
     @property
     def origin(self) -> str:

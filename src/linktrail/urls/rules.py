@@ -186,6 +186,8 @@ class Rules:
                 cause = str(error).replace(".__init__()", "").replace("keyword argument", "key")
                 raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
         self.phrases = self._phrases()
+        # A title that has none of these has none of the phrases.
+        self.telling_words = {max(each.replace(SITE, "").split(), key=len, default="") for each in self.phrases}
         self._signs = lru_cache(maxsize=1024)(HostSigns)
         self.host = lru_cache(maxsize=1 << 16)(self._host)
 

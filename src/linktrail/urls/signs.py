@@ -1,7 +1,7 @@
 """A sign that a page is gone or walled, as the data files give it, and how titles are compared with its phrases."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,10 @@ class Sign:
         re.compile(self.host)
 
     @cached_property
+    def matches_host(self) -> Callable[[str], object]:
+        return re.compile(self.host).match
+
+    @cached_property
     def is_seen_on_arrival(self) -> bool:
         """Whether it must be looked for while the response is at hand. The cache then keeps its name."""
         return bool(self.headers or self.markers)
@@ -57,7 +61,10 @@ class HostSigns:
 
     def at(self, target: str) -> list[Sign]:
         """The signs of a URL alone whose pattern fits this path and query."""
-        return [sign for sign, match in self.of_url if match(target)]
+        for _, match in self.of_url:
+            if match(target):
+                return [sign for sign, match in self.of_url if match(target)]
+        return []
 
 
 def words_of(text: str) -> list[str]:
