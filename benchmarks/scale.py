@@ -54,7 +54,9 @@ def warm(posts: int = 1_000_000, links: int = 200_000) -> None:
         for n in range(links):
             page = f"https://www.site{int(n**0.6) % 5000}.example/2024/a-story-{n // 2}"
             yield Observation(
-                f"https://t.co/{n:010}", "", HopResult(now, status=301, redirect_target=page, via="location")
+                f"https://t.co/{n:010}",
+                "",
+                HopResult(now, status=301, redirect_target=page, via="location", confirmed=True),
             )
             yield Observation(
                 page, "", HopResult(now, status=404 if n % 23 == 5 else 200, title=f"Story {n // 2}, told")

@@ -3,7 +3,9 @@
 import json
 import re
 import zipfile
+from xml.etree import ElementTree
 
+import polars
 import pytest
 import xlsxwriter
 from conftest import outside
@@ -244,3 +246,19 @@ def test_lines_are_read_as_a_document_is(tmp_path):
         (tmp_path / "a.json").write_text(json.dumps(records))
         lines, document = (list(linktrail.read(tmp_path / name).extract()) for name in ("a.jsonl", "a.json"))
         assert (lines, len(lines) > len(records)) == (document, True)
+
+
+def test_a_sheet_gives_back_what_was_written(tmp_path):
+    texts = [" a & <b> ", "<r>x</r>", "_x0041_", "two\r\nlines\t\x01", "=1+1", "東京😂", "", "\uffff"]
+    frame = polars.DataFrame(
+        {"url": [f"https://a.org/{n}" for n in range(8)], "text": texts, "n": [10**16 + 1, -5, None, *range(5)]}
+    ).with_columns(x=polars.Series([0.5, float("inf")] * 4), yes=polars.Series([True, False] * 4))
+    (table := linktrail.read(frame)).write(tmp_path / "a.xlsx")
+    table.write(tmp_path / "a.csv")
+    assert list(linktrail.read(tmp_path / "a.xlsx")) == list(linktrail.read(tmp_path / "a.csv"))
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as package:
+        kinds = [
+            cell.get("t")
+            for cell in ElementTree.fromstring(package.read("xl/worksheets/sheet1.xml")).findall(".//{*}c")
+        ]
+    assert kinds[5:15] == ["inlineStr"] * 3 + [None, "b", "inlineStr", "inlineStr", None, "inlineStr", "b"]

@@ -14,7 +14,7 @@ from linktrail.findings import MOST_ENTRIES, MOST_FACTS, Entry, Facts, RotRow
 from linktrail.model import SkipReason, State
 from linktrail.settings import ReportSettings
 from linktrail.tables.posts import author_sql
-from linktrail.tables.relation import Relation
+from linktrail.tables.relation import Part, Relation
 from linktrail.urls.rules import load_rules
 
 _SPELT_OUT, _SPELLINGS, _LABELS = 1000, 5, 6
@@ -34,6 +34,7 @@ class Overview(NamedTuple):
 class ReportCounts:
     def __init__(self, table: Relation, settings: ReportSettings) -> None:
         self._table, self._workspace, self._no_names = table, table.workspace, settings.no_names
+        self._shared = f"coalesce({shared_link_sql(table)}, '')"
         columns = {name: result_sql(table, name) for name in ("title", "outcome", "archived_copy")} | {
             "state": state_sql(table),
             "unfinished": unfinished_sql(table),
@@ -42,7 +43,7 @@ class ReportCounts:
             if settings.no_names
             else f"{author_sql(table, settings.user_column, by_name=True)}::VARCHAR",
             "recovered": f"{result_sql(table, 'recovered_from')} IS NOT NULL",
-            "shared": f"coalesce({shared_link_sql(table)}, '')",
+            "shared": self._shared,
         }
         outlets = Outlets(settings.match, load_rules(settings.rules), table.workspace)
         self._shares = shares = Shares(table, None, settings, outlets, Needs(date_if_known=True, columns=columns))
@@ -68,15 +69,19 @@ class ReportCounts:
     def rot(self) -> dict[str, list[RotRow]]:
         return rot_rows(self._workspace, self._rows)
 
-    def edges(self) -> Iterator[tuple[str, ...]]:
+    def edges(self) -> Relation:
         """Who shared which site, how often. Authors get an @, so that one named like a site is not merged with it."""
         name = "'author' || dense_rank() OVER (ORDER BY hash(author))" if self._no_names else "name"
-        return self._workspace.each_row(
-            f"""SELECT '@' || source, domain, count(*)::VARCHAR
+        part = Part(["Source", "Target", "Weight", "Type"], "", 0)
+        part.sql = self._workspace.table(
+            f"""SELECT '@' || source AS c0, domain AS c1, count(*)::VARCHAR AS c2, 'Directed' AS c3
             FROM (SELECT {name} AS source, domain FROM {self._shares.sql}
                 WHERE skip_reason IS NULL AND author IS NOT NULL)
-            GROUP BY source, domain ORDER BY count(*) DESC, 1, 2"""
+            GROUP BY source, domain ORDER BY count(*) DESC, 1, 2""",
+            part,
         )
+        part.rows = self._workspace.value(f"SELECT count(*) FROM {part.sql}")
+        return Relation(self._workspace, self._table.name, [part])
 
     def days(self) -> Iterator[tuple[str, ...]]:
         return self._workspace.each_row(
@@ -154,8 +159,7 @@ class ReportCounts:
                 QUALIFY row_number() OVER (PARTITION BY page ORDER BY count(*) DESC, shared) <= {_SPELLINGS}),
             chains AS (
                 SELECT shared, min(chain) AS chain
-                FROM (SELECT coalesce({shared_link_sql(table)}, '') AS shared,
-                    {result_sql(table, "chain")} AS chain FROM {table.sql})
+                FROM (SELECT {self._shared} AS shared, {result_sql(table, "chain")} AS chain FROM {table.sql})
                 SEMI JOIN links USING (shared) GROUP BY 1)
             SELECT page, shared[:150], n, coalesce(chain, '')[:400]
             FROM links JOIN chains USING (shared) ORDER BY n DESC, shared"""

@@ -58,7 +58,7 @@ def write_report(table: Relation, settings: ReportSettings, provenance: Provenan
         output(name).write(rankings[by].rows)
     write_rows("timeline.csv", ["day", "count", "users"], counts.days())
     write_rows("rot.csv", RotRow._fields, (list(map(str, row)) for rows in rot.values() for row in rows))
-    write_rows("network.csv", ["Source", "Target", "Weight", "Type"], ((*edge, "Directed") for edge in counts.edges()))
+    output("network.csv").write(counts.edges())
     summary = Summary(
         f"Counted {counted(table.rows, 'link')}.", rankings["url"].account, earlier=list(provenance.steps)
     )

@@ -53,11 +53,8 @@ def whole_phrases(title: str, hops: Sequence[Hop], rules: Rules) -> list[str]:
     """Those of the signs' phrases that are all that the last page's title says."""
     if not title or len(title) > _LONGEST:
         return []
-    if (
-        title.isascii()
-        and "404" not in title
-        and rules.telling_words.isdisjoint(["", *title.translate(_TO_WORDS).split()])
-    ):
+    # Most titles are ruled out by their words, at a quarter of the cost.
+    if title.isascii() and "404" not in title and not rules.has_words_of_phrase({*title.translate(_TO_WORDS).split()}):
         return []
     sites = [hop.host.site for hop in hops if not hop.short or hop is hops[-1]]
     parts = _parts(title, sites, rules)

@@ -9,18 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from linktrail.errors import InputError
 from linktrail.files import MAX_LINE
 from linktrail.tables.cells import literal
 from linktrail.tables.types import NUMBERS, TIMES, ColumnType, typed
 from linktrail.tables.workspace import Workspace, csv_sql, identifier
+from linktrail.tables.xlsx import write_sheet
 from linktrail.terminal import aligned
 from linktrail.text import counted
 
-SHEET_ROWS = 1_048_575
-SHEET_CELL = 32_767
 _SHOWN_ROWS = 1000
-_SHEET_DIGITS = 10**15  # a sheet would round a longer number
 
 
 @dataclass
@@ -35,7 +32,7 @@ class Spool:
             yield from (row or [""] for row in islice(csv.reader(file), 1, None))
 
     def values(self) -> Iterator[list[Any]]:
-        """JSON and sheets get times as text."""
+        """JSON gets times as text."""
         return typed(self.texts(), [ColumnType.TEXT if kind in TIMES else kind for kind in self.columns.values()])
 
     def objects(self) -> Iterator[bytes]:
@@ -61,41 +58,9 @@ def _parquet(spool: Spool, file: IO[bytes]) -> None:
         shutil.copyfileobj(made, file)
 
 
-def check_sheet(rows: int) -> None:
-    if rows > SHEET_ROWS:
-        raise InputError(f"A sheet holds {SHEET_ROWS:,} rows, and this table has more. Write .csv or .parquet instead.")
-
-
 def _xlsx(spool: Spool, file: IO[bytes]) -> None:
-    import xlsxwriter
-
-    path = spool.workspace.scratch()
-    with xlsxwriter.Workbook(
-        str(path), {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
-    ) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        first = list(islice(spool.texts(), 100))
-        for at, name in enumerate(spool.columns):
-            sheet.set_column(at, at, min(60, 2 + max(len(row[at]) for row in [list(spool.columns), *first])))
-            sheet.write_string(0, at, name, bold)
-        writers = {
-            str: sheet.write_string,
-            int: sheet.write_number,
-            float: sheet.write_number,
-            bool: sheet.write_boolean,
-        }
-        for number, row in enumerate(spool.values(), 1):
-            check_sheet(number)
-            for at, value in enumerate(row):
-                if type(value) is int and abs(value) >= _SHEET_DIGITS:
-                    sheet.write_string(number, at, str(value))
-                elif type(value) is str and value.startswith("<r>"):  # XlsxWriter would take it for markup
-                    sheet.write_rich_string(number, at, value[0], value[1], value[2:])
-                elif value not in ("", None) and writers[type(value)](number, at, value) == -2:
-                    raise InputError(
-                        f"Row {number:,} has a cell of over {SHEET_CELL:,} letters, too long for a sheet. Write .csv."
-                    )
+    with (path := spool.workspace.scratch()).open("wb") as sheet:
+        write_sheet(spool.columns, spool.texts(), sheet)
     with path.open("rb") as made:
         shutil.copyfileobj(made, file)
 

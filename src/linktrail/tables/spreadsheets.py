@@ -3,14 +3,15 @@
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date, time
+from itertools import islice
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from linktrail.errors import InputError
-from linktrail.files import Source, check_expansion
+from linktrail.files import BLOCK, Source, check_expansion
 from linktrail.tables import names
 from linktrail.tables.layout import SAMPLE_LINES, columns_for, find_header, is_link
 from linktrail.tables.relation import Part, Remarks, check_width, staged
@@ -23,6 +24,8 @@ _SHEET_DIGITS = 1e15
 
 
 def _text(value: Any) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
@@ -50,8 +53,10 @@ def _hyperlinks(source: Source, sheet_name: str) -> dict[tuple[int, int], str]:
             next(each.get(_ID, "") for each in sheets if each.get("name") == sheet_name), ""
         )
         part = posixpath.join("xl", target).lstrip("/")
-        if not re.search(rb"[:<]hyperlink |HYPERLINK\(", book.read(part)):
-            return links
+        with book.open(part) as xml:
+            blocks = iter(lambda: xml.read(BLOCK) + xml.peek(16)[:16], b"")  # type: ignore[attr-defined]
+            if not any(b"hyperlink " in block or b"HYPERLINK(" in block for block in blocks):
+                return links
         targets = _relations(book, part)
         for _, element in ElementTree.iterparse(book.open(part)):
             tag = element.tag.rpartition("}")[2]
@@ -67,71 +72,77 @@ def _hyperlinks(source: Source, sheet_name: str) -> dict[tuple[int, int], str]:
 
 class Sheet(NamedTuple):
     name: str
-    rows: list[list[str]]
+    cells: Any  # calamine's, which holds them in far less memory than lists of strings would
     targets: dict[tuple[int, int], str]  # of its linked cells, by row and column
+
+    def rows(self, *, keep_text: bool = False) -> Iterator[list[str]]:
+        """Those that are not empty, with each linked cell's target: after its text, or in its place."""
+        first_column, linked = self.cells.start[1], {row for row, _ in self.targets}
+        for number, values in enumerate(self.cells.iter_rows()):
+            row = list(map(_text, values))
+            for at, text in enumerate(row) if number in linked else ():
+                if (target := self.targets.get((number, first_column + at), "")) not in text:
+                    row[at] = f"{text} {target}" if keep_text and not is_link(text) else target
+            if any(map(str.strip, row)):
+                yield row
 
     @property
     def has_links(self) -> bool:
-        return bool(self.targets) or any("://" in cell or is_link(cell) for row in self.rows[:1000] for cell in row)
-
-    def linked(self, keep_text: bool) -> list[list[str]]:
-        """The rows with each linked cell's target: after its text, or in its place."""
-        rows = list(self.rows)
-        for (row, column), target in self.targets.items():
-            if row < len(rows) and column < len(rows[row]) and target not in (text := rows[row][column]):
-                rows[row] = list(rows[row])
-                rows[row][column] = f"{text} {target}" if keep_text and not is_link(text) else target
-        return rows
+        cells = (cell for row in islice(self.rows(), 1000) for cell in row)
+        return bool(self.targets) or any("://" in cell or is_link(cell) for cell in cells)
 
 
-def _sheets(source: Source) -> Iterator[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _chosen_sheet(source: Source, chosen: str | None, remarks: Remarks) -> Sheet | None:
+    """Sheets are opened one at a time, and only until one will do."""
+    from python_calamine import CalamineWorkbook
+
+    if is_xlsx := source.magic.startswith(b"PK"):
+        with zipfile.ZipFile(source.path) as packed:
+            check_expansion(source.name, sum(each.file_size for each in packed.infolist()), source.path.stat().st_size)
+            is_xlsx = "xl/workbook.xml" in packed.namelist()
+    with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        titles = [name for name in book.sheet_names if not chosen or name.casefold() == chosen.casefold()]
+        if chosen and not titles:
+            raise InputError(f"{source.name} has no sheet {chosen!r}. Its sheets are: {', '.join(book.sheet_names)}.")
+        found = None
+        for name in titles:
+            if (cells := book.get_sheet_by_name(name, load_merged_cells=False)).start:
+                sheet = Sheet(name, cells, _hyperlinks(source, name) if is_xlsx else {})
+                found = sheet if sheet.has_links or not (found and any(found.rows())) else found
+                if sheet.has_links:
+                    break
+    if found and len(titles) > 1:
+        remarks.notes.append(
+            f"{source.name}: read only the sheet {found.name!r}, of {len(titles)}. --sheet picks another."
+        )
+    return found
+
+
+def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, chosen: str | None) -> Part:
+    """The chosen sheet, or else the first with links, less its empty rows and columns."""
+    from python_calamine import CalamineError
 
     try:
-        if is_xlsx := source.magic.startswith(b"PK"):
-            with zipfile.ZipFile(source.path) as packed:
-                check_expansion(
-                    source.name, sum(each.file_size for each in packed.infolist()), source.path.stat().st_size
-                )
-                is_xlsx = "xl/workbook.xml" in packed.namelist()
-        with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for name in book.sheet_names:
-                rows = [list(map(_text, row)) for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)]
-                yield Sheet(name, rows, _hyperlinks(source, name) if is_xlsx and rows else {})
+        sheet = _chosen_sheet(source, chosen, remarks)
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again, as .xlsx or CSV."
         ) from None
-
-
-def _choose_sheet(sheets: list[Sheet], chosen: str | None, name: str, remarks: Remarks) -> Sheet:
-    if chosen:
-        if named := [sheet for sheet in sheets if sheet.name.casefold() == chosen.casefold()]:
-            return named[0]
-        raise InputError(f"{name} has no sheet {chosen!r}. Its sheets are: {', '.join(each.name for each in sheets)}.")
-    sheet = next((each for each in sheets if each.has_links), sheets[0])
-    if len(sheets) > 1:
-        remarks.notes.append(f"{name}: read only the sheet {sheet.name!r}, of {len(sheets)}. --sheet picks another.")
-    return sheet
-
-
-def _trimmed(rows: list[list[str]]) -> list[list[str]]:
-    """Less the empty rows and columns."""
-    used = [at for at in range(len(rows[0])) if any(row[at] for row in rows)]
-    return [[row[at] for at in used] for row in rows if any(map(str.strip, row))] or [["url"]]
-
-
-def read_workbook(source: Source, workspace: Workspace, remarks: Remarks, chosen: str | None) -> Part:
-    """The chosen sheet, or else the first with links."""
-    if not (sheets := [sheet for sheet in _sheets(source) if any(map(any, sheet.rows))]):
+    if not sheet or not (sample := list(islice(sheet.rows(), SAMPLE_LINES))):
         return staged(workspace, ["url"], [])
-    sheet = _choose_sheet(sheets, chosen, source.name, remarks)
-    rows = _trimmed(sheet.linked(keep_text=False))
-    start, has_header = find_header(rows[:SAMPLE_LINES])
-    columns = names.distinct(rows[start]) if has_header else columns_for(rows[start:SAMPLE_LINES])
+    unused = [at for at in range(len(sample[0])) if not any(row[at] for row in sample)]
+    for row in sheet.rows() if unused else ():
+        unused = [at for at in unused if not row[at]]
+    used = sorted(set(range(len(sample[0]))) - set(unused))
+
+    def trimmed(rows: Iterable[list[str]]) -> Iterable[list[str]]:
+        return ([row[at] for at in used] for row in rows) if unused else rows
+
+    start, has_header = find_header(sample := list(trimmed(sample)))
+    columns = names.distinct(sample[start]) if has_header else columns_for(sample[start:])
     check_width(columns, source.name)
-    part = staged(workspace, columns, rows[start + has_header :])
-    if not sheet.targets:
-        return part
-    with_text = staged(workspace, columns, _trimmed(sheet.linked(keep_text=True))[start + has_header :])
-    return replace(with_text, links_sql=part.sql)
+    part, *with_text = (
+        staged(workspace, columns, islice(trimmed(sheet.rows(keep_text=keep_text)), start + has_header, None))
+        for keep_text in ([False, True] if sheet.targets else [False])
+    )
+    return replace(with_text[0], links_sql=part.sql) if with_text else part

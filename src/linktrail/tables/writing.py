@@ -17,6 +17,7 @@ from linktrail.tables.cells import PLAIN, Dialect
 from linktrail.tables.relation import Relation
 from linktrail.tables.types import ColumnType
 from linktrail.tables.workspace import BATCH, Workspace
+from linktrail.tables.xlsx import check_sheet
 
 _DIALECTS = {"csv": Dialect(",", guarded=True), "tsv": Dialect("\t", guarded=True)}
 _BY_SUFFIX = {".ndjson": "jsonl", ".tab": "tsv", ".txt": "csv"}
@@ -64,7 +65,7 @@ class Output:
 
     def check_room(self, relation: Relation) -> None:
         if self.format == "xlsx":
-            formats.check_sheet(relation.rows)
+            check_sheet(relation.rows)
 
     def write(self, relation: Relation) -> None:
         self.check_room(relation)

@@ -186,8 +186,9 @@ class Rules:
                 cause = str(error).replace(".__init__()", "").replace("keyword argument", "key")
                 raise InputError(f"The rules file {path} has a fault under {kind!r}: {cause}.") from None
         self.phrases = self._phrases()
-        # A title that has none of these has none of the phrases.
-        self.telling_words = {max(each.replace(SITE, "").split(), key=len, default="") for each in self.phrases}
+        self._phrase_words = defaultdict[str, list[set[str]]](list)  # by the longest of them
+        for words in (phrase.replace(SITE, "").split() or [""] for phrase in self.phrases):
+            self._phrase_words[max(words, key=len)].append(set(words))
         self._signs = lru_cache(maxsize=1024)(HostSigns)
         self.host = lru_cache(maxsize=1 << 16)(self._host)
 
@@ -197,6 +198,10 @@ class Rules:
             for title in sign.titles:
                 phrases[phrase_of(title.replace("{site}", SITE), self.filler_words)].append(sign)
         return dict(phrases)
+
+    def has_words_of_phrase(self, words: set[str]) -> bool:
+        words.add("")
+        return any(each <= words for word in self._phrase_words.keys() & words for each in self._phrase_words[word])
 
     def is_challenge(self, title: str) -> bool:
         return title.casefold() in self.challenge_titles
