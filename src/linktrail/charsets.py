@@ -24,6 +24,7 @@ _FAMILIES = ("utf-8", "utf-16", "cp", "iso", "koi8", "gb", "big5", "euc", "shift
 _SAVED_IN = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256
     cp874 cp932 euc-jp gb18030 big5 cp949"""
 _NOT_ASCII = re.compile(rb"(?:[\x01-\x7f]{0,12}+[^\x01-\x7f]){1,500}+[\x01-\x7f]{0,12}+")
+_LONGEST_LABEL = 20
 _EVIDENCE = 512  # bytes. With more, a stray byte is more likely among them, and one is enough to rule UTF-8 out.
 
 
@@ -31,6 +32,8 @@ _EVIDENCE = 512  # bytes. With more, a stray byte is more likely among them, and
 def codec_for(label: str) -> str | None:
     """Python's codec for a label that a stranger wrote, or None if it names no charset."""
     label = label.strip().lower().removeprefix("x-")
+    if len(label) > _LONGEST_LABEL:  # such as an id in a parameter of the same name; a failed look-up is slow
+        return None
     try:
         name = codecs.lookup(_SPELLINGS.get(label, label)).name
     except (LookupError, ValueError):

@@ -1,5 +1,6 @@
 """Unwrapping a table's links, dropping their trackers and splitting them into parts."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from linktrail.analysis.outlets import Outlets
@@ -13,7 +14,7 @@ from linktrail.tables.extended import Added, Extended, Extension
 from linktrail.tables.relation import Relation
 from linktrail.tables.types import ColumnType, text_columns
 from linktrail.text import counted
-from linktrail.urls.clean import clean_link
+from linktrail.urls.clean import clean_all, clean_link
 from linktrail.urls.rules import load_rules
 from linktrail.urls.site_filter import SiteFilter
 
@@ -29,12 +30,15 @@ class _Cleaner:
         self._sites = SiteFilter(settings.site, settings.exclude_site, self._rules)
         self._outlets = outlets
 
-    def __call__(self, key: str) -> Added:
-        link, _, shared = key.partition(_NEXT)
-        parts = clean_link(link, self._rules)
+    def __call__(self, keys: list[str]) -> Iterable[Added]:
+        links = [key.partition(_NEXT)[0] for key in keys] if self._outlets.columns else keys
+        return map(self._added, keys, clean_all(links, self._rules))
+
+    def _added(self, key: str, parts: Cleaned) -> Added:
         if self._sites.active and not self._sites.takes(parts.host, parts.domain):
             return [], SkipReason.OTHER_SITE
-        labels = self._outlets.labels(clean_link(shared, self._rules), parts) if self._outlets.columns else ()
+        outlets = self._outlets
+        labels = outlets.labels(clean_link(key.partition(_NEXT)[2], self._rules), parts) if outlets.columns else ()
         return [parts.cells() + labels], _CLEANED if parts.clean_url else SkipReason.NO_URL
 
 

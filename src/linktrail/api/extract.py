@@ -85,7 +85,7 @@ def _plain_links_sql(columns: PostColumns) -> str:
 def extract_links(table: Relation, settings: ExtractSettings) -> Step:
     choose = partial(post_columns, chosen=settings.column)
     posts = without_repeats(without_other_shapes(table, choose), settings)
-    finder = partial(_links_in, settings.base)
+    finder = partial(map, partial(_links_in, settings.base))
     extension = Extension(
         posts.for_each_shape(lambda shape: _key_sql(choose(shape), shape.usual(ID) or "NULL")),
         lambda: finder,

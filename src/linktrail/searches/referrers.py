@@ -15,8 +15,9 @@ from linktrail.urls.rules import Rules, SearchEngine, load_rules
 
 SITE_SEARCH = "Site search"
 _MEMO = 1 << 16
+_new = tuple.__new__
 _REFERRER = re.compile(rb"(?:[A-Za-z-]++://)?([^/?#]*+)([^?#]*+)\??([^#]*+)#?(.*)", re.DOTALL)
-_PARAMETER = re.compile(rb"(?:^|&)(?:amp;)?([^&=]++)=([^&]++)")
+_PARAMETER = re.compile(rb"&(?:amp;)?([^&=]++)=([^&]++)")
 _CHARSET_PARAMETERS = (b"ie", b"ei", b"enc", b"encoding", b"charset", b"cs", b"_charset_", b"inputencoding")
 _NESTING_PARAMETERS = (b"prev", b"back")  # image searches keep the results page here
 _USUAL_PARAMETERS = (
@@ -48,12 +49,12 @@ class Arrival(NamedTuple):
 
 class Referrer(NamedTuple):
     site: str = ""
-    target: bytes = b""  # the path and query
+    target: bytes = b""  # the path and query, of an engine that is not listed
     arrival: Arrival | None = None
 
 
 def _parameters(query: bytes) -> dict[bytes, bytes]:
-    return dict(_PARAMETER.findall(query)[::-1])
+    return dict(_PARAMETER.findall(b"&" + query)[::-1])
 
 
 def _declared(given: dict[bytes, bytes]) -> str:
@@ -97,20 +98,14 @@ class Referrers:
         assert match  # every part may be empty
         authority, path, query, fragment = match.groups()
         site, engines = self._host(authority)
-        target = b"%b?%b" % (path, query) if query else path
         for engine in engines:
             if self._fits(engine.pattern, path):
-                return Referrer(site, target, self._from_engine(engine, site, path, query, fragment))
-        if (
-            site
-            and query
-            and not engines
-            and _SEARCHES.search(authority + path)
-            and not _NOT_AN_ENGINE.search(authority + path)
-        ):
+                return _new(Referrer, (site, b"", self._from_engine(engine, site, path, query, fragment)))
+        place = authority + path
+        if query and site and not engines and _SEARCHES.search(place) and not _NOT_AN_ENGINE.search(place):
             found = self._found(_parameters(query), _USUAL_PARAMETERS, "", typed_urls=False)
-            return Referrer(site, target, Arrival(site, "unlisted", *found) if found[0] else None)
-        return Referrer(site, target)
+            return Referrer(site, b"%b?%b" % (path, query), Arrival(site, "unlisted", *found) if found[0] else None)
+        return _new(Referrer, (site, b"", None))
 
     def _from_engine(self, engine: SearchEngine, site: str, path: bytes, query: bytes, fragment: bytes) -> Arrival:
         given = _parameters(fragment + b"&" + query)  # a search made on the results page stands in the fragment
@@ -119,7 +114,7 @@ class Referrers:
                 given = _parameters(unquote_to_bytes(given[name]).partition(b"?")[2]) | given
         usual = engine.country_charsets.get(site.rpartition(".")[2], engine.charset)
         found = self._found(given, engine.parameters, usual, typed_urls=path != b"/url")
-        return Arrival(engine.name, "assistant" if engine.assistant else "engine", *found)
+        return _new(Arrival, (engine.name, "assistant" if engine.assistant else "engine", *found))
 
     def _found(self, given: dict[bytes, bytes], names: Sequence[str], usual: str, typed_urls: bool) -> tuple[str, str]:
         for name in names:

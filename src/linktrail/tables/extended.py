@@ -6,10 +6,10 @@ Python puts that text into the lines that it made for the row's key.
 
 import weakref
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain, repeat
+from itertools import chain, repeat, starmap
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -23,19 +23,19 @@ from linktrail.tables.types import ColumnType
 # _MARK, its key, _MARK, its cells and _MARK. Any other is a whole line, after _FURTHER if it is not its row's first.
 _MARK, _FURTHER = b"\xff", b"\xfe"
 _MARK_SQL, _FURTHER_SQL = (f"'\\x{mark.hex()}'::BLOB" for mark in (_MARK, _FURTHER))
-_REMEMBERED = 100_000  # keys
-_REMEMBERED_LENGTH = 300
+_REMEMBERED, _OVERHEAD = 64 << 20, 200  # bytes in all, and for each key
 _WORTH_WORKERS = 16  # batches
 
 
 # The new cells, for each of which the row stands once, and what the row is counted under.
 Added = tuple[Sequence[Sequence[str]], Hashable]
+Adder = Callable[[list[str]], Iterable[Added]]  # of many keys at once
 
 
 @dataclass
 class Extension:
     key: str  # SQL
-    make: Callable[[], Callable[[str], Added]]  # called in each process that adds cells
+    make: Callable[[], Adder]  # called in each process that adds cells
     before: Mapping[str, ColumnType] = field(default_factory=dict)
     after: Mapping[str, ColumnType] = field(default_factory=dict)
     without: Sequence[str] = ()  # the base's columns that are dropped
@@ -56,31 +56,35 @@ class _Batch(NamedTuple):
     rows: int
 
 
-class _Renderer(dict[bytes, tuple[bytes, int]]):
-    """For each key, its lines with a mark for the row's own cells, and the number of its tally."""
-
-    def __init__(self, make: Callable[[], Callable[[str], Added]], before: int, dialect: Dialect) -> None:
+class _Renderer:
+    def __init__(self, make: Callable[[], Adder], before: int, dialect: Dialect) -> None:
         self._add, self._before, self._dialect = make(), before, dialect
         self._separator = dialect.separator.encode()
         self._numbers: dict[tuple[Hashable, int], int] = {}
+        # For each key, its lines with a mark for the row's own cells, and the number of its tally.
+        self._known: dict[bytes, tuple[bytes, int]] = {}
+        self._size = 0
 
-    def __missing__(self, key: bytes) -> tuple[bytes, int]:
-        rows, label = self._add(key.decode())
+    def _rendered(self, rows: Sequence[Sequence[str]], label: Hashable) -> tuple[bytes, int]:
         join, before, text = self._dialect.join, self._before, b""
         for cells in rows:
             text += join(cells[:before]) + self._separator + _MARK if before else _MARK
             text += self._separator + join(cells[before:]) + b"\n" if len(cells) > before else b"\n"
-        found = text, self._numbers.setdefault((label, len(rows)), len(self._numbers))
-        if len(key) < _REMEMBERED_LENGTH:
-            self[key] = found
-        return found
+        return text, self._numbers.setdefault((label, len(rows)), len(self._numbers))
+
+    def _look_up(self, keys: list[bytes]) -> list[tuple[bytes, int]]:
+        if self._size > _REMEMBERED:
+            self._known, self._size = {}, 0
+        new = [key for key in dict.fromkeys(keys) if key not in self._known]
+        rendered = list(starmap(self._rendered, list(self._add(list(map(bytes.decode, new))))))
+        self._known.update(zip(new, rendered, strict=True))
+        self._size += sum(map(len, new)) + sum(map(len, map(itemgetter(0), rendered))) + _OVERHEAD * len(new)
+        return list(map(self._known.__getitem__, keys))
 
     def __call__(self, batch: _Batch) -> tuple[bytes, Counter[_Tally]]:
-        if len(self) > _REMEMBERED:
-            self.clear()
         stream = batch.stream.replace(_FURTHER, b"")
         pieces, further = stream.split(_MARK), len(batch.stream) - len(stream)
-        found = list(map(self.__getitem__, pieces[1::3]))
+        found = self._look_up(pieces[1::3])
         pieces[2::3] = map(bytes.replace, map(itemgetter(0), found), repeat(_MARK), pieces[2::3])
         del pieces[1::3]
         counts = Counter(map(itemgetter(1), found))

@@ -3,7 +3,7 @@
 import marshal
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO, Any
 
 from linktrail.model import Destination
@@ -67,7 +67,7 @@ class WithResults(Extended):
     ) -> None:
         self._results, self._width, self.rules = results, len(columns), rules
         first, *others = columns.items()
-        super().__init__(base, Extension(link, lambda: self._added, dict([first]), dict(others), without))
+        super().__init__(base, Extension(link, lambda: partial(map, self._added), dict([first]), dict(others), without))
         self.link = self._cell_for(link)
 
     def _added(self, link: str) -> Added:

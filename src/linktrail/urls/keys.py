@@ -32,6 +32,8 @@ def normal_escapes(text: str, idle: frozenset[str] = _UNRESERVED) -> str:
 
 def _query(query: str) -> str:
     """The values of a repeated name keep their order, which can matter."""
+    if "&" not in query and "%" not in query:
+        return "" if _SESSION.match(query) else query
     pairs = [pair for pair in normal_escapes(query, _IDLE_IN_QUERY).split("&") if pair and not _SESSION.match(pair)]
     pairs.sort(key=lambda pair: pair.partition("=")[0])
     return "&".join(pairs).replace("%20", "+")

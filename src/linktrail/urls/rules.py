@@ -189,7 +189,7 @@ class Rules:
         self._phrase_words = defaultdict[str, list[set[str]]](list)  # by the longest of them
         for words in (phrase.replace(SITE, "").split() or [""] for phrase in self.phrases):
             self._phrase_words[max(words, key=len)].append(set(words))
-        self._signs = lru_cache(maxsize=1024)(HostSigns)
+        self._rules_under = lru_cache(maxsize=4096)(self._gather)
         self.host = lru_cache(maxsize=1 << 16)(self._host)
 
     def _phrases(self) -> dict[str, list[Sign]]:
@@ -237,16 +237,28 @@ class Rules:
     def _host(self, host: str) -> Host:
         host = host.rstrip(".")
         site = site_of(host)
+        naming, rules = self._rules_under(*filter(self._by_pattern.__contains__, _patterns(host, site)))
+        return Host(site, *_names(host, site, naming), *rules)
+
+    def _gather(self, *patterns: str) -> tuple[Site | None, tuple[Any, ...]]:
+        """The rule that names the site, and the fields of `Host` after its names. Most hosts have the same."""
         found: defaultdict[type, list[Any]] = defaultdict(list)
-        for pattern in _patterns(host, site):
-            for rule in self._by_pattern.get(pattern, ()):
+        for pattern in patterns:
+            for rule in self._by_pattern[pattern]:
                 found[type(rule)].append(rule)
-        domain, bare = _names(host, site, found[Site][0] if found[Site] else None)
-        trackers = _tracker_names(*(tuple(rule.names) for rule in found[Trackers]))
+        trackers = frozenset(name.lower() for rule in found[Trackers] for name in rule.names)
+        prefixes = tuple(name[:-1] for name in trackers if name.endswith("*"))
         shortener = found[Shortener][0] if found[Shortener] else None
         unchecked = bool(found[Unchecked]) and not found[Unchecked][0].ask
         lists = found[Wrapper], found[Copy], found[Wall], found[Platform], found[SearchEngine]
-        return Host(site, domain, bare, shortener, *trackers, *lists, unchecked, self._signs(*found[Sign]))
+        return next(iter(found[Site]), None), (
+            shortener,
+            trackers,
+            prefixes,
+            *lists,
+            unchecked,
+            HostSigns(*found[Sign]),
+        )
 
 
 def _names(host: str, site: str, rule: Site | None) -> tuple[str, str]:
@@ -260,12 +272,6 @@ def _names(host: str, site: str, rule: Site | None) -> tuple[str, str]:
         labels = labels[: labels.index(own[-1])] + labels[labels.index(own[-1]) + 1 :]
         domain = home = rule.name.format(own[-1]) if rule.same_pages else f"{own[-1]}.{site}"
     return in_unicode(domain), ".".join([*(label for label in labels if label not in _FOLDED_LABELS), home])
-
-
-@lru_cache(maxsize=1024)
-def _tracker_names(*lists: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
-    names = frozenset(name.lower() for names in lists for name in names)
-    return names, tuple(name[:-1] for name in names if name.endswith("*"))
 
 
 def _patterns(host: str, site: str) -> Iterator[str]:
