@@ -37,7 +37,8 @@ def new_fields(kind: str, date: str, content_type: str) -> Fields:
 def _chunks(body: IO[bytes] | None) -> Iterator[bytes]:
     if body:
         body.seek(0)
-        yield from iter(lambda: body.read(CHUNK), b"")
+        while chunk := body.read(CHUNK):
+            yield chunk
 
 
 def digest(head: bytes, body: IO[bytes] | None) -> str:
@@ -73,8 +74,10 @@ def member(fields: Mapping[str, str], head: bytes, body: IO[bytes] | None = None
     """A record, compressed, in pieces."""
     length = len(head) + (body.seek(0, io.SEEK_END) if body else 0)
     every = {**fields, "WARC-Block-Digest": digest(head, body), "Content-Length": str(length)}
-    lines = "".join(f"{name}: {CONTROL.sub(' ', value)}\r\n" for name, value in every.items() if value)
-    packer = isal_zlib.compressobj(2, wbits=31)
+    if not "".join(every.values()).isprintable():
+        every = {name: CONTROL.sub(" ", value) for name, value in every.items()}
+    lines = "".join([f"{name}: {value}\r\n" for name, value in every.items() if value])
+    packer = isal_zlib.compressobj(1 if body else 0, wbits=31)  # higher levels cost more to set up than they save
     yield packer.compress(f"WARC/1.1\r\n{lines}\r\n".encode(errors="replace") + head)
     yield from map(packer.compress, _chunks(body))
     yield packer.compress(b"\r\n\r\n") + packer.flush()
