@@ -21,6 +21,7 @@ PAGE_BYTES = 128 * 1024
 HEAD_BYTES = 1024 * 1024  # of a page whose head goes on past that
 _POOL = 2500  # connections kept open: each saves a handshake, and costs about 100 kB
 _SPARE_DESCRIPTORS = 96
+_BRISK = 0.01  # seconds after an answer, in which others are likely
 _SWEEP_EVERY = 1000
 NAME_LIFE = 600  # seconds that libcurl keeps the addresses that it is given
 _TLS_ERRORS = {35, 51, 53, 54, 58, 59, 60, 66, 77, 80, 82, 83, 90, 91, 98}
@@ -266,7 +267,7 @@ class Client:
         self._new_transfer = new_transfer
         self._idle = [new_transfer()]
         self._started = 0
-        self._next_check = 0.0
+        self._next_check = self._ended_at = 0.0
         self.busy: dict[pycurl.Curl, Transfer] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, pool)
@@ -280,6 +281,10 @@ class Client:
             transfer.curl.setopt(pycurl.DNS_CACHE_TIMEOUT, NAME_LIFE)
         self.busy[transfer.curl] = transfer
         self._multi.add_handle(transfer.curl)
+
+    def send(self) -> None:
+        """Get what was started under way."""
+        self._multi.perform()
 
     def poll(self, patience: float) -> list[tuple[Request, Response]]:
         """Move every transfer on, and give those that ended. If none did, rest for up to `patience` seconds.
@@ -295,8 +300,10 @@ class Client:
             overdue = (curl for curl, transfer in self.busy.items() if curl not in ended and transfer.is_overdue(now))
             failed += [(curl, pycurl.E_OPERATION_TIMEDOUT, "") for curl in overdue]
         if not done and not failed:
-            time.sleep(min(patience, 0.02, max(0.001, 4 * (time.perf_counter() - began))))
+            is_brisk, work = began < self._ended_at + _BRISK, time.perf_counter() - began
+            time.sleep(min(patience, 0.02, max(0.0003, work) if is_brisk else max(0.001, 4 * work)))
             return []
+        self._ended_at = began
         return [self._end(curl, 0, "") for curl in done] + [self._end(*failure) for failure in failed]
 
     def _end(self, curl: pycurl.Curl, error: int, message: str) -> tuple[Request, Response]:

@@ -152,6 +152,18 @@ class Engine:
             self._tend_down(now)
         if now >= self._tidy_at:
             self._tidy(now)
+        self._fill()
+        self.is_saturated = bool(self._line) and self.open > _RESERVE * self._client.slots
+        patience = min(patience, max(0, self._timers.next_due - now))
+        for request, response in self._client.poll(0 if self._ended else patience):
+            self._returned(request, response)
+        if self._freed and not self.is_saturated:  # so that a site's connections do not idle while the caller works
+            self._fill()
+            self._client.send()
+        ended, self._ended = self._ended, []
+        return ended
+
+    def _fill(self) -> None:
         for site in self._freed:
             if site.queue and not site.called:
                 site.called = True
@@ -161,12 +173,6 @@ class Engine:
         self._freed.clear()
         while self._line and self._line_watch.has_room:
             self._serve(self._line.popleft())
-        self.is_saturated = bool(self._line) and self.open > _RESERVE * self._client.slots
-        patience = min(patience, max(0, self._timers.next_due - now))
-        for request, response in self._client.poll(0 if self._ended else patience):
-            self._returned(request, response)
-        ended, self._ended = self._ended, []
-        return ended
 
     def keep_distance(self, url: Url, delay: float) -> None:
         """Obey a Crawl-delay, from this moment."""

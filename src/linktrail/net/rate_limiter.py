@@ -12,7 +12,7 @@ _FIRST_PAUSE = 1.0
 _SLOWEST = 0.2
 _SLOWEST_UNASKED = 1.0  # how far hints may slow us, where the site has not told us to
 _FORBIDDEN_RUN = 3
-_RISE_ANSWERS = 40  # good answers that take a site from its first rate to its ceiling, near enough
+_RISE_ANSWERS = 20  # good answers that take a site from its first rate to its ceiling, near enough
 _RECOVERY_SECONDS = 30.0  # to double the rate after a setback
 
 
