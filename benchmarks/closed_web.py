@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run a command inside a closed, simulated web.
 
-    closed_web.py [--delay SECONDS] -- COMMAND [ARG ...]
+    closed_web.py [--delay SECONDS] [--http2] -- COMMAND [ARG ...]
 
 The command gets a network namespace whose only interface is loopback, so no
 packet can leave it. In there dnsmasq answers for the hosts below with addresses
@@ -13,6 +13,7 @@ HTTP and HTTPS. Needs root and Debian's nginx-light, dnsmasq-base, iproute2, ope
     SHORTENER/cKxN   301 to http://lab-siteK.com/story/N, then to https://www....
     SHORTENER/gKxN   301 to https://www.lab-goneK.com/story/N   (no such host)
     SHORTENER/hKxN   301 to https://www.lab-hangK.com/story/N   (never answers)
+    SHORTENER/tKxN   301 to https://twitter.com/userK/status/N, then to x.com, whose every page is alike
     www.lab-siteK.com/story/N   200, about 60 kB of HTML, different for every URL
 
 --delay holds back every answer, standing in for distance. The command finds the
@@ -35,12 +36,13 @@ from pathlib import Path
 SHORTENERS = ["t.co", "bit.ly", "ow.ly", "buff.ly", "dlvr.it", "tinyurl.com", "ift.tt", "trib.al"]
 SITES, HANGING, SITES_PER_CERT = 2000, 10, 20
 SYSTEM_BUNDLE = Path("/etc/ssl/certs/ca-certificates.crt")
-ASSETS = Path(tempfile.gettempdir()) / "closed-web-assets"
+ASSETS = Path(tempfile.gettempdir()) / "closed-web-assets-2"
 
 
 def host_groups() -> dict[str, list[str]]:
     """Host names, grouped by the certificate that they share."""
-    groups = {"short": SHORTENERS, "hang": [f"www.lab-hang{k}.com" for k in range(HANGING)]}
+    groups = {"short": SHORTENERS, "x": ["twitter.com", "x.com"]}
+    groups["hang"] = [f"www.lab-hang{k}.com" for k in range(HANGING)]
     for first in range(0, SITES, SITES_PER_CERT):
         sites = range(first, first + SITES_PER_CERT)
         groups[f"sites{first}"] = [f"{www}lab-site{k}.com" for k in sites for www in ("www.", "")]
@@ -70,7 +72,7 @@ def make_assets() -> None:
     (ASSETS / "bundle.pem").write_text(SYSTEM_BUNDLE.read_text() + (ASSETS / "ca.pem").read_text())
 
 
-def nginx_config(run: Path, delay: float) -> str:
+def nginx_config(run: Path, delay: float, http2: bool) -> str:
     def route(pattern: str, name: str, answer: str) -> str:
         if not delay:
             return f"location ~ {pattern} {{ {answer} }}"
@@ -86,7 +88,9 @@ def nginx_config(run: Path, delay: float) -> str:
         + short("b", "https://bit.ly/a${k}x$n")
         + short("c", "http://lab-site$k.com/story/$n")
         + short("g", "https://www.lab-gone$k.com/story/$n")
-        + short("h", "https://www.lab-hang$k.com/story/$n"),
+        + short("h", "https://www.lab-hang$k.com/story/$n")
+        + short("t", "https://twitter.com/user$k/status/$n"),
+        "x": route("^/", "x", "if ($host = twitter.com) { return 301 https://x.com$uri; } return 200 '<html>';"),
         "hang": "location / { echo_sleep 3600; }",
     }
     servers = "".join(
@@ -109,7 +113,7 @@ http {{
   add_header Cache-Control "private, max-age=300"; add_header Vary Origin;
   add_header Referrer-Policy unsafe-url; add_header X-Content-Type-Options nosniff;
   add_header Content-Security-Policy "default-src 'self'; img-src *; frame-ancestors 'none'";
-  server {{ listen 443 ssl default_server backlog=8192; ssl_reject_handshake on; }}
+  server {{ listen 443 ssl {"http2" * http2} default_server backlog=8192; ssl_reject_handshake on; }}
   server {{ listen 80 default_server backlog=8192; server_name {" ".join(SHORTENERS)}; {routes["short"]} }}
   server {{ listen 80; server_name ~^lab-site; {route("^/", "up", "return 301 https://www.$host$request_uri;")} }}
   {servers}
@@ -125,12 +129,12 @@ def wait_for(port: int) -> None:
     sys.exit(f"closed-web: nothing came up on port {port}")
 
 
-def serve_and_run(command: list[str], delay: float) -> int:
+def serve_and_run(command: list[str], delay: float, http2: bool) -> int:
     run = Path(tempfile.mkdtemp(prefix="closed-web-"))
     names = [name for group in host_groups().values() for name in group]
     (run / "hosts").write_text("".join(f"127.1.{i // 250}.{i % 250 + 1} {n}\n" for i, n in enumerate(names)))
     (run / "resolv.conf").write_text("nameserver 127.0.0.1\n")
-    (run / "nginx.conf").write_text(nginx_config(run, delay))
+    (run / "nginx.conf").write_text(nginx_config(run, delay, http2))
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run(["mount", "--bind", run / "resolv.conf", "/etc/resolv.conf"], check=True)
     subprocess.run(["mount", "--bind", ASSETS / "bundle.pem", SYSTEM_BUNDLE], check=True)
@@ -156,11 +160,12 @@ def serve_and_run(command: list[str], delay: float) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--delay", type=float, default=0)
+    parser.add_argument("--http2", action="store_true")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("command", nargs="+")
     options = parser.parse_args()
     if options.inside:
-        return serve_and_run(options.command, options.delay)
+        return serve_and_run(options.command, options.delay, options.http2)
     make_assets()
     os.execvp("unshare", ["unshare", "--net", "--mount", sys.executable, __file__, "--inside", *sys.argv[1:]])
     return None

@@ -3,7 +3,8 @@
 
 scale.py small                         --help, and one URL
 scale.py warm [POSTS [LINKS]]          resolve, top and report from a warm cache; nothing is requested
-scale.py shapes                        extract on long posts and exports, and .xlsx out and in
+scale.py shapes [TIMES]                extract on long posts and exports, and .xlsx out and in
+scale.py library [TIMES]               the same jobs from Python, in one process
 scale.py dump [LINES]                  cache import of a dump of short links
 scale.py crawl [PAGES]                 a crawl of pages of 110 kB, and reading them back
 closed_web.py --delay 0.5 -- scale.py cluster    archive on one Dask worker, then on two
@@ -19,10 +20,14 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from file_workloads import clean, count, jsonl, searches, tweets
+
+import linktrail
 from linktrail.model import HopResult
 from linktrail.resolving.database import CacheFile, Observation
 
@@ -77,23 +82,41 @@ def warm(posts: int = 1_000_000, links: int = 200_000) -> None:
     timed(f"report posts.csv --cache c.db --offline -o {os.environ.get('REPORT', 'report')}")
 
 
-def shapes() -> None:
+def shapes(times: int = 1) -> None:
     words = ["día", "news", "watch", "today,", "read", "this", "story.", "東京"]
     rng = random.Random(7)
 
     def post(length: int, n: int) -> str:
         return f"{' '.join(rng.choices(words, k=length))} https://site{n % 999}.example/{n}?a=1 {' '.join(words)}"
 
-    Path("long.tsv").write_text("id\ttext\n" + "".join(f"{n}\t{post(400, n)}\n" for n in range(50_000)))
+    Path("long.tsv").write_text("id\ttext\n" + "".join(f"{n}\t{post(400, n)}\n" for n in range(50_000 * times)))
     with Path("tweets.jsonl").open("w") as file:
-        for n in range(200_000):
+        for n in range(200_000 * times):
             urls = [{"url": f"https://t.co/{n:010}", "expanded_url": f"https://site.example/{n}"}]
             tweet = {"id_str": str(n), "text": f"see https://t.co/{n:010}", "user": {"screen_name": f"u{n % 99}"}}
             file.write(json.dumps({**tweet, "entities": {"urls": urls}}) + "\n")
     timed("extract long.tsv -o out.csv")
     timed("extract tweets.jsonl -o links.csv")
-    timed("extract tweets.jsonl -o links.xlsx")
-    timed("top links.xlsx")
+    if times <= 5:  # a sheet holds no more
+        timed("extract tweets.jsonl -o links.xlsx")
+        timed("top links.xlsx")
+
+
+def library(times: int = 1) -> None:
+    def timed_call(name: str, call: Callable[[], object]) -> None:
+        start = time.perf_counter()
+        call()
+        print(f"{time.perf_counter() - start:8.2f} s  {name}", flush=True)
+
+    for workload, call in {
+        tweets: lambda: linktrail.read("posts").extract().write("out.csv"),
+        jsonl: lambda: linktrail.read("posts.jsonl").extract().write("out.csv"),
+        count: lambda: linktrail.read("links.csv").top("domain").write("out.csv"),
+        clean: lambda: linktrail.read("links.csv").clean().write("out.csv"),
+        searches: lambda: linktrail.count_searches("access.log"),
+    }.items():
+        workload(random.Random(7), times)
+        timed_call(workload.__name__, call)
 
 
 def dump(lines: int = 5_000_000) -> None:
@@ -152,7 +175,7 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    workloads = {each.__name__: each for each in (small, warm, shapes, dump, crawl, cluster)}
+    workloads = {each.__name__: each for each in (small, warm, shapes, library, dump, crawl, cluster)}
     if len(sys.argv) < 2 or sys.argv[1] not in workloads:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

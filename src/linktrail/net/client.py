@@ -267,7 +267,7 @@ class Client:
         self._new_transfer = new_transfer
         self._idle = [new_transfer()]
         self._started = 0
-        self._next_check = self._ended_at = 0.0
+        self._next_check = self._ended_at = self._rested_at = 0.0
         self.busy: dict[pycurl.Curl, Transfer] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, pool)
@@ -281,6 +281,11 @@ class Client:
             transfer.curl.setopt(pycurl.DNS_CACHE_TIMEOUT, NAME_LIFE)
         self.busy[transfer.curl] = transfer
         self._multi.add_handle(transfer.curl)
+
+    @property
+    def has_time(self) -> bool:
+        """Whether it is the network that we wait for, and not the processor."""
+        return self._ended_at < self._rested_at + _BRISK
 
     def send(self) -> None:
         """Get what was started under way."""
@@ -302,6 +307,7 @@ class Client:
         if not done and not failed:
             is_brisk, work = began < self._ended_at + _BRISK, time.perf_counter() - began
             time.sleep(min(patience, 0.02, max(0.0003, work) if is_brisk else max(0.001, 4 * work)))
+            self._rested_at = began if patience else self._rested_at
             return []
         self._ended_at = began
         return [self._end(curl, 0, "") for curl in done] + [self._end(*failure) for failure in failed]

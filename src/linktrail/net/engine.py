@@ -157,7 +157,7 @@ class Engine:
         patience = min(patience, max(0, self._timers.next_due - now))
         for request, response in self._client.poll(0 if self._ended else patience):
             self._returned(request, response)
-        if self._freed and not self.is_saturated:  # so that a site's connections do not idle while the caller works
+        if self._freed and self._client.has_time:  # so that a site's connections do not idle while the caller works
             self._fill()
             self._client.send()
         ended, self._ended = self._ended, []
