@@ -14,7 +14,8 @@ from runs import LINKTRAIL, PEERS, Run, column, expect, save_links, zipf
 WORDS = str.split("election vote día madre español news watch today read this amazing story 東京 про новости ❤️ 😂")
 PROSE = str.split(
     "the of to and a in is for on that we it's our this with at says new more than year, people council today: plan"
-    " vote river school report after week. U.S. 3.5% 24/7 Q&amp;A &amp; “we will” — #flood #vote @mayor @gazette (live) 😂"
+    " vote river school report after week. U.S. 3.5% 24/7 Q&amp;A &amp;"
+    " “we will” — #flood #vote @mayor @gazette (live) 😂"
 )
 
 
@@ -109,7 +110,8 @@ def tweets(rng: random.Random, scale: float, files: int = 1) -> dict[str, Run]:
         "linktrail": Run(f"{LINKTRAIL} extract {'posts' if files > 1 else 'posts/0000.csv'} -o out.csv", check),
         "gawk": gawk("posts/*"),
         "duckdb": duckdb(
-            r"SELECT unnest(regexp_extract_all(content, 'https?://\S+')), * FROM read_csv('posts/*', all_varchar = true)"
+            r"SELECT unnest(regexp_extract_all(content, 'https?://\S+')), *"
+            " FROM read_csv('posts/*', all_varchar = true)"
         ),
     }
 
