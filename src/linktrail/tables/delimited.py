@@ -42,8 +42,19 @@ def read_alike(
     if layout.skip != 1 or not (separator := layout.separator) or reader_of_table(layout.columns):
         yield from sources
         return
+
+    def is_closed(path: Path) -> bool:
+        """Given many files, DuckDB silently drops what follows a quote that one leaves open. Given one, it refuses."""
+        try:
+            if _may_end_in_quotes(path, separator):
+                scan = csv_sql([path], len(layout.columns), separator, header=True, parallel=True)
+                workspace.rows(f"SELECT count(*) FROM {scan}")
+        except UnreadableError:
+            return False
+        return True
+
     scannable = ((each, _scannable(each, workspace, copy, first.is_utf8 and not each.packed, 0)) for each in sources)
-    paths = {each: path for each, path in scannable if path and not _may_end_in_quotes(path, separator)}
+    paths = {each: path for each, path in scannable if path and is_closed(path)}
 
     def read(some: Sequence[Source]) -> Iterator[Part | Source]:
         if len(some) == 1:
@@ -62,7 +73,7 @@ def read_alike(
 
 
 def _may_end_in_quotes(path: Path, separator: str) -> bool:
-    """Whether the last quote that is not doubled starts a cell. Given many files, DuckDB silently drops such a rest."""
+    """Whether the last quote that is not doubled stands where a cell might start."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         end = len(content)
         while (last := content.rfind(b'"', 0, end)) > 0:
