@@ -181,3 +181,12 @@ def test_decoding_does_not_depend_on_how_a_body_is_split(encoding, seed, times, 
     pieces = list(decoded((packed[at : at + size] for at in range(0, len(packed), size)), encoding.encode()))
     assert (b"".join(pieces) == body, max(map(len, pieces), default=0) < 1 << 19) == (True, True)
     assert start_of(decoded([packed], encoding.encode()), 100) == body[:100]
+
+
+def test_a_later_wall_does_not_take_the_pages_place(run):
+    wall = "302 /login?next=/story"
+    run.serve({"https://a.org/story": [PAGE, wall], "https://a.org/story2": wall, "https://a.org/login*": "200 Log in"})
+    for _ in range(2):
+        archive(run, ["https://a.org/story", "https://a.org/story2"], *FAST, "--refresh")
+    assert printed(run, "out/web", "https://a.org/story")[0] == b"<title>A page</title>"
+    assert "not the page: walled" in printed(run, "out/web", "https://a.org/story2")[1]

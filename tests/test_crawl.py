@@ -276,3 +276,35 @@ print(len(rows), int(open("/proc/self/status").read().split("VmHWM:")[1].split()
 def test_an_xml_declaration_names_the_charset():
     page = '<?xml version="1.0" encoding="ISO-8859-2"?><a href="ź">x</a>'.encode("iso8859-2")
     assert [url.target for url in read_outlinks("https://a.org/", b"application/xhtml+xml", page).pages] == ["/%C5%BA"]
+
+
+def test_going_on_with_a_login_requests_nothing_that_ends_it(run):
+    run.write("cookies.txt", "a.org\tFALSE\t/\tFALSE\t0\tid\t1\n")
+    web = run.serve(
+        {
+            "https://a.org/": links_to("/logout", "/1"),
+            "https://a.org/logout": "200 Bye\nSet-Cookie: id=; Max-Age=0",
+            "https://a.org/1": links_to("/2", "/exit"),
+            "https://a.org/exit": "302 /session/destroy",
+            "https://a.org/*": PAGE,
+        }
+    )
+    first = crawl(run, "https://a.org/", "--depth", 1).rows
+    pages_asked(web)
+    second = crawl(
+        run, "https://a.org/", "--depth", 2, "--load-cookies", "cookies.txt", "--reject-regex", "destroy"
+    ).rows
+    assert sorted(pages_asked(web)) == ["https://a.org/2", "https://a.org/exit"]
+    assert second[0]["bytes"] == first[0]["bytes"] != ""
+
+
+def test_sitemaps_wait_for_the_whole_scope(run):
+    run.serve(
+        {
+            "https://a.org/b/": ["500 Oops", PAGE],
+            "https://a.org/sitemap.xml": "200 <urlset><loc>/a/1</loc><loc>/b/1</loc><loc>/c/1</loc></urlset>",
+            "https://a.org/*": PAGE,
+        }
+    )
+    urls = archive(run, ["https://a.org/a/", "https://a.org/b/"], *FAST, "--no-parent", "--sitemaps").column("url")
+    assert sorted(url[14:] for url in urls) == ["a/", "a/1", "b/", "b/1", "sitemap.xml"]

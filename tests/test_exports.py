@@ -1,5 +1,6 @@
 """Platform exports, workbooks and documents, beyond the files of cases."""
 
+import itertools
 import json
 import re
 import zipfile
@@ -262,3 +263,16 @@ def test_a_sheet_gives_back_what_was_written(tmp_path):
             for cell in ElementTree.fromstring(package.read("xl/worksheets/sheet1.xml")).findall(".//{*}c")
         ]
     assert kinds[5:15] == ["inlineStr"] * 3 + [None, "b", "inlineStr", "inlineStr", None, None, "b"]
+
+
+def test_a_file_may_have_both_versions_of_tweets(run):
+    old = {"id_str": "1", "full_text": "https://a.org/1", "user": {"screen_name": "ann"}}
+    original = {"type": "retweeted", "id": "9", "text": "https://b.org/2"}
+    new = {"id": "2", "text": "RT https://t.co/abc…", "author": {"username": "bob"}, "referenced_tweets": [original]}
+    page = {
+        "data": [{"id": "3", "text": "https://c.org/3", "author_id": "7"}],
+        "includes": {"users": [{"id": "7", "username": "cy"}]},
+    }
+    for records in itertools.permutations([old, new, page]):
+        rows = run("extract", run.write("in.jsonl", list(map(json.dumps, records)))).rows
+        assert sorted((row["url"][8], row["user"]) for row in rows) == [("a", "ann"), ("b", "bob"), ("c", "cy")]

@@ -184,3 +184,18 @@ def test_a_read_only_cache_is_named_and_still_answers_offline(run):
     source = "import os; os.system('mount --bind -o ro kept kept'); import linktrail.cli.main as m; m.main()"
     assert "cannot be used" in run("resolve", LINK, "--cache", "kept/c.db", program=("-c", source), code=1).err
     assert run("resolve", LINK, "--cache", "kept/c.db", "--offline", program=("-c", source)).column("outcome") == ["ok"]
+
+
+def test_workers_end_when_their_parent_is_killed(run):
+    source = """
+import os, time
+from linktrail.parallel import in_order
+def make(): return lambda _: time.sleep(0.01) or os.getpid()
+for number, _ in enumerate(in_order(make, range(10**6), 2, 1)):
+    print(flush=True) if number == 20 else None"""
+    with run.start(
+        run.write("job.py", source.replace("for number", "if __name__ == '__main__':\n  for number")), program=()
+    ) as process:
+        process.stdout.readline()
+        process.kill()
+        assert process.communicate(timeout=60)[0] == b""  # the pipe closes only once the workers have gone

@@ -72,6 +72,7 @@ def estimate_after(seconds, sites):
         for name, (start, answers, led) in sites.items():
             queue = queues[name]
             queue.answered, queue.led_here = int(now * answers), now * led
+            queue.feeder = queues.get("t.co") if led else None
             queue.waiting = start + queue.led_here - queue.answered
         time_left.update(now, queues.values(), 1000 * now, 200_000)
     return time_left.estimate
@@ -80,6 +81,7 @@ def estimate_after(seconds, sites):
 def test_the_time_left_is_that_of_the_slowest_queue():
     assert estimate_after(100, {"fast.org": (10**5, 500, 0), "slow.org": (30_000, 2, 0)}) == (14_900, "slow.org")
     assert estimate_after(100, {"t.co": (10**5, 100, 0), "slow.org": (0, 10, 30)}) == (2900, "slow.org")
+    assert estimate_after(100, {"t.co": (11_000, 100, 0), "slow.org": (0, 10, 30)}) == (230, "slow.org")
     assert estimate_after(100, {"small.org": (205, 2, 0)}) == (100, "")
     assert estimate_after(0, {"a.org": (100, 2, 0)}) == (None, "")
     assert estimate_after(300, {"delayed.org": (100, 1 / 200, 0)}) == (pytest.approx(99 * 300), "delayed.org")

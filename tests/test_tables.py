@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import linktrail
 from linktrail.tables.cells import Dialect
 from linktrail.tables.repair import RowRepairer
 from linktrail.tables.workspace import Workspace
@@ -251,3 +252,45 @@ def test_a_large_table_is_written_as_a_small_one_is(run):
     ]
     outputs = [run("clean", run.write("in.csv", [("url", "a", "b", "c"), *part])).out for part in (rows, rows[11_000:])]
     assert outputs[0].endswith(outputs[1].partition("\n")[2])
+
+
+def test_a_run_does_not_read_its_own_output(run):
+    run.write("in/posts.csv", [("id", "user", "text"), (1, "ann", "https://a.org/1 https://a.org/2")])
+    for _ in range(2):
+        assert "in 1 post" in run("extract", "in", "-o", "in/links.csv").err
+    again = run("extract", "in/links.csv")
+    assert (again.column("url"), "more links" in again.err) == (["https://a.org/1", "https://a.org/2"], False)
+    assert "would be lost" in run.python(
+        "try: linktrail.read('in').extract().write('in/posts.csv')\nexcept ValueError as e: print(e)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("last", "links"),
+    [
+        ('3,"see, https://a.org/3 or https://a.org/sto', ["https://a.org/3", "https://a.org/sto…"]),
+        ('3,"see https://a.org/3,7', ["https://a.org/3"]),
+    ],
+)
+def test_a_file_that_is_cut_within_quotes(run, last, links):
+    assert run("extract", run.write("in.csv", f"id,text,likes\n1,hi there,3\n{last}")).column("url") == links
+
+
+def test_a_post_counts_once_whatever_became_of_its_accents(run):
+    names = [
+        run.write(f"{name}.csv", "id,user,text\n1,ann,it’s £5 https://a.org/1\n".encode(name))
+        for name in ("utf-8", "cp1252")
+    ]
+    assert len(run("extract", *names).rows) == 1
+
+
+@pytest.mark.parametrize("files", [1, 2, 9])
+def test_rows_keep_their_order_when_repeats_and_empty_lists_are_sought(tmp_path, files):
+    count = 150_000 // files
+    for file in range(files):
+        rows = (
+            f"{n},see https://a.org/{n:06} and more words,{f'https://a.org/{n:06}' if n % 2 else 'NA'}\n"
+            for n in [*range(file * count, (file + 1) * count), 0]
+        )
+        (tmp_path / f"{file}.csv").write_text("id,text,expanded_urls\n" + "".join(rows))
+    assert [row["id"] for row in linktrail.read(tmp_path).extract()] == list(map(str, range(count * files)))

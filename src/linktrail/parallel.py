@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -26,10 +27,20 @@ def _start_method() -> str:
     return "fork" if threads.is_dir() and len(list(threads.iterdir())) == 1 else "spawn"
 
 
+def _end_with_parent() -> None:
+    """If that is killed, nobody would tell us."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start(make: Callable[[], Callable[[Any], Any]]) -> None:
     import gc
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C does
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(100_000)
     _worker.append(make())
 

@@ -15,7 +15,7 @@ from linktrail.archiving.replay import Found, Replay
 from linktrail.atomic import check_writable, file_or_stdout
 from linktrail.content_encoding import DamagedBodyError
 from linktrail.errors import LinktrailError, warn
-from linktrail.model import Summary
+from linktrail.model import Outcome, Summary
 from linktrail.options import StrPath, keywords
 from linktrail.pages.article import Article, require_extractor
 from linktrail.pages.head import page_codec, page_text
@@ -82,8 +82,10 @@ def _find(prefix: Prefixes, url: str, workspace: Workspace, workers: int) -> tup
     replay = Replay(find_archives(_names(prefix), workspace.scratch), workers)
     found = replay.find(url)
     capture, doubts = found.visit.capture, replay.notes
-    if capture.challenge or capture.status >= 400:
-        doubts.append(f"What is stored for {url} is an error or a refusal (status {capture.status}), not the page.")
+    if found.outcome is Outcome.NOT_CHECKED:
+        doubts.append(f"{capture.url} sends its visitors on to a page that is not stored.")
+    elif found.outcome is not Outcome.OK:
+        doubts.append(f"What is stored for {url} is not the page: {found.outcome}, with status {capture.status}.")
     if found.body.capture.truncated:
         doubts.append(f"Only the start of {url} is stored: it was cut by {found.body.capture.truncated}.")
     return found, doubts

@@ -82,9 +82,16 @@ def _plain_links_sql(columns: PostColumns) -> str:
     return f"CASE WHEN {' AND '.join(is_plain)} THEN regexp_extract_all({text}, {literal(PLAIN_LINK)}) END"
 
 
+def _own_link_sql(columns: PostColumns) -> str:
+    """Where a table has a row for each link, the link is what tells a post's rows apart."""
+    cells = [each.cell for each in columns.extra if each.holds_urls and each.name != LINKS]
+    return f"concat({', '.join(cells)})" if cells else "NULL"
+
+
 def extract_links(table: Relation, settings: ExtractSettings) -> Step:
     choose = partial(post_columns, chosen=settings.column)
-    posts = without_repeats(without_other_shapes(table, choose), settings)
+    table = without_other_shapes(table, choose)
+    posts = without_repeats(table, settings, table.for_each_shape(lambda shape: _own_link_sql(choose(shape))))
     finder = partial(map, partial(_links_in, settings.base))
     extension = Extension(
         posts.for_each_shape(lambda shape: _key_sql(choose(shape), shape.usual(ID) or "NULL")),

@@ -14,7 +14,7 @@ from linktrail.text import percent, strip_controls
 
 _LOG_EVERY = 30.0
 _QUIET_START = 0.5
-_RATE_WINDOW = 120  # ticks
+_RATE_WINDOW = 40  # ticks
 
 
 def _in_notebook() -> bool:

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 from linktrail.api.arguments import as_text
 from linktrail.errors import warn
 from linktrail.files import no_such_file
-from linktrail.options import declared
+from linktrail.options import StrPath, declared
 from linktrail.settings import PostSettings, ReadSettings, SourceSettings
 from linktrail.tables.frames import is_frame
 from linktrail.tables.reading import Input
@@ -43,6 +43,12 @@ class Source:
         names = ["stdin" if name == "-" else PurePath(name).name for name in self.files]
         self.name = ", ".join(names[:_SHOWN_NAMES]) + ", …" * (len(names) > _SHOWN_NAMES) or "a table"
         self._opened: dict[SourceSettings, Relation] = {}
+
+    def spare(self, output: StrPath | None) -> list[str]:
+        """Leave a file or folder that is to be written out of the input's folders. Give the files that are input."""
+        if output:
+            self._input.outputs.add(Path(output).resolve())
+        return [*self.files, *self._input.opened]
 
     def merged(self, step: S) -> S:
         """A step's options, with those of `read` where it has none of its own."""

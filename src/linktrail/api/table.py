@@ -12,7 +12,7 @@ from linktrail.api.source import Source
 from linktrail.api.step import Step
 from linktrail.atomic import check_writable
 from linktrail.model import Summary
-from linktrail.options import Settings, keywords
+from linktrail.options import Settings, StrPath, keywords
 from linktrail.settings import (
     ArchiveTableSettings,
     BookmarkSettings,
@@ -82,9 +82,8 @@ class Table:
     def _after(self, step: Step, settings: Settings) -> "Table":
         return Table(step, replace(self._history, flags=self._flags(settings), earlier=self._steps))
 
-    @property
-    def _files(self) -> list[str]:
-        return self._history.source.files if self._history.source else []
+    def _inputs_beside(self, output: StrPath | None) -> list[str]:
+        return self._history.source.spare(output) if self._history.source else []
 
     @keywords(ExtractSettings)
     def extract(self, settings: ExtractSettings) -> "Table":
@@ -139,7 +138,7 @@ class Table:
         from linktrail.api.report import Provenance, check_report, write_report
         from linktrail.api.resolved_posts import resolve_posts
 
-        check_report(settings, self._files)
+        check_report(settings, self._inputs_beside(settings.output))
         posts, settings = self._input(settings)
         links, steps = resolve_posts(posts, settings)
         name = self._history.source.name if self._history.source else "a table"
@@ -155,7 +154,7 @@ class Table:
         from linktrail.api.bookmarks import write_bookmarks
         from linktrail.api.resolved_posts import resolve_posts
 
-        check_writable(Path(settings.output), self._files)
+        check_writable(Path(settings.output), self._inputs_beside(settings.output))
         posts, settings = self._input(replace(settings, likes=True))
         links, steps = resolve_posts(posts, settings)
         summary = write_bookmarks(links, settings, self._flags(settings), [*self._steps(), *steps])
@@ -191,11 +190,11 @@ class Table:
     @keywords(WriteSettings)
     def write(self, settings: WriteSettings) -> None:
         """Write the rows to the file `output`, in the format of its extension, or to stdout."""
-        Output(settings, self._files).write(self._rows)
+        Output(settings, self._inputs_beside(settings.output)).write(self._rows)
 
     def check_write(self, *, with_rows: bool = True, **options: Any) -> None:
         """Raise now what `write` would raise for these options, before a long step."""
-        output = Output(WriteSettings(**options), self._files)
+        output = Output(settings := WriteSettings(**options), self._inputs_beside(settings.output))
         if with_rows:
             output.check_room(self._rows)
 

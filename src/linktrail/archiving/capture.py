@@ -1,7 +1,7 @@
 """Archiving one link: its chain, with robots.txt and the earlier captures consulted at each hop."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from linktrail.archiving.robots_files import RobotsFiles
@@ -18,6 +18,7 @@ from linktrail.warc.capture_index import CaptureIndex
 from linktrail.warc.index import Capture
 
 _MOST_OPENERS = 3
+_REJECTED = HopResult(failure=Outcome.NOT_CHECKED, detail="--reject-regex is found in it")
 _LOGS_OUT = HopResult(failure=Outcome.NOT_CHECKED, detail="it would have logged you out")
 
 
@@ -35,9 +36,11 @@ class Capturer:
         index: CaptureIndex,
         robots: RobotsFiles,
         policy: RedirectPolicy,
+        rejects: Callable[[str], bool],
         settings: ArchiveSettings,
     ) -> None:
         self._index, self._robots, self._policy, self._settings = index, robots, policy, settings
+        self._rejects = rejects
         with_password = (url for link in links if settings.crawls and "@" in link and (url := parse_link(link)))
         self._authorities = {url.origin: url.authority for url in with_password if "@" in url.authority}
         self._private_sites: set[str] = set()
@@ -92,6 +95,7 @@ class Capturer:
         with self._index.record(self._index.payload_of(capture)) as record:
             if record:
                 facts = facts if target else facts_of(record, self._policy.rules)
+                capture = capture._replace(size=record.capture.size)
                 self._note_cookies(request, record.head)
         return facts._replace(
             status=capture.status,
@@ -104,17 +108,24 @@ class Capturer:
     def _note_cookies(self, request: HopRequest, head: bytes) -> None:
         for line in head.lower().split(b"\nset-cookie:")[1:] if self._settings.crawls else ():
             if len(openers := self._openers[site_of(request.url.host)]) < _MOST_OPENERS:
-                openers.setdefault(line.partition(b"=")[0], request._replace(cookies=()))
+                key = request.key._replace(context="session")
+                openers.setdefault(line.partition(b"=")[0], request._replace(key=key, cookies=(), for_session=True))
 
     def _fetch(self, request: HopRequest, found_on: Url | None) -> Task[HopResult]:
-        """No cookie is stored. So a crawl that goes on first asks again for the pages that opened its session."""
+        """A session does not outlast its run. So a crawl that goes on first asks again for the pages that opened it."""
         request = self._with_credentials(request)
         if found_on and request.private and ends_session(request.url):
             return _LOGS_OUT
+        if found_on and self._rejects(request.key.url):
+            return _REJECTED
         if refusal := (yield from self._robots.refusal(request)):
             return refusal
-        for opener in list(self._openers.get(site_of(request.url.host), {}).values()) if found_on else ():
-            if not (yield from self._robots.refusal(opener)):
+        has_own_session = self._settings.load_cookies and request.private
+        openers = self._openers.get(site_of(request.url.host)) if found_on and not has_own_session else None
+        for opener in list((openers or {}).values()):
+            if not (
+                ends_session(opener.url) or self._rejects(opener.key.url) or (yield from self._robots.refusal(opener))
+            ):
                 yield self._with_credentials(opener)
         return (yield request._replace(found_on=found_on) if found_on else request)
 

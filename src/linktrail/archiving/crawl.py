@@ -33,6 +33,7 @@ class LeftOut(Enum):
     TRAP = "Left out {} that looked endless, such as calendars and repeating paths."
     BOUND = "Left out {} at --max-pages. Raise it and run this again to go on."
     GONE = "Could not read the links of {}, whose WARC files have been moved away."
+    REQUISITES = f"Took only the first {_MOST_REQUISITES:,} requisites of {{}}."
     SITEMAPS = "Left out the further sitemaps of {}: too many, too deeply nested, or past --max-pages."
 
 
@@ -70,7 +71,7 @@ class Crawl:
         self._pages = self._starting = len(links)
         # Until every start link has ended, any other site may yet turn out to be a start site.
         self._provisional: list[_Read] = []
-        self._origins: set[str] = set()
+        self._origins: dict[str, Url] = {}  # of the start pages, with the first of each
         self._left_out = defaultdict[LeftOut, set[int]](set)
         self._led_away: list[str] = []
         self.titles: dict[str, str] = {}
@@ -80,10 +81,18 @@ class Crawl:
         if self._settings.crawls:
             self._starting -= 1
             self._begin_at(archived)
-            for read in () if self._starting else self._provisional:
-                if read.scope_size < self._scope.size:
-                    self._add(self._read_again(read))
+            if not self._starting:
+                self._settle_scope()
         return [self._row(archived)]
+
+    def _settle_scope(self) -> None:
+        for read in self._provisional:
+            if read.scope_size < self._scope.size:
+                self._add(self._read_again(read))
+        for start in self._origins.values() if self._settings.sitemaps else ():
+            if self._scope.covers(start):
+                self._add(self._sitemaps(start))
+        self._provisional = []
 
     def _begin_at(self, archived: ArchivedPage) -> None:
         row, settings = archived.row, self._settings
@@ -94,11 +103,9 @@ class Crawl:
             self._led_away.append(end.origin + end.path)
         self._grow(archived, Position(settings.depth))
         if archived.capture and end.origin not in self._origins:
-            self._origins.add(end.origin)
+            self._origins[end.origin] = end
             if settings.favicons:
                 self._add(self._icon(end))
-            if settings.sitemaps and self._scope.covers(end):
-                self._add(self._sitemaps(end))
 
     def _read_again(self, read: _Read) -> Task[Rows]:
         yield from ()
@@ -150,7 +157,10 @@ class Crawl:
         for url in found.pages if follows else ():
             self._follow(url, page, position)
         frames = found.frames if needs else [url for url in found.frames if has_frames and self._scope.covers(url)]
-        for url in [*frames, *(found.requisites if needs else ())][:_MOST_REQUISITES]:
+        needed = [*frames, *(found.requisites if needs else ())]
+        if len(needed) > _MOST_REQUISITES:
+            self._left_out[LeftOut.REQUISITES].add(hash(page.href))
+        for url in needed[:_MOST_REQUISITES]:
             if self._depths.get(link := url.requested, -1) < 0 and not self._scope.rejects(link):
                 self._queue(
                     link, page, Position(position.depth, position.nesting + 1)

@@ -30,7 +30,8 @@ class ArchiveHandler:
 
     def _page(self, request: HopRequest, response: Response) -> HopResult:
         result, url = read_response(request, response, page_start(response), self._rules), request.url
-        if response.body is None:
+        if response.body is None or request.for_session:
+            response.discard()
             return result
         challenge = result.detail in (CHALLENGE, TURNED_AWAY) or self._rules.is_challenge(result.title)
         # A page's relative redirect was made whole from its URL, and so has any password of that.

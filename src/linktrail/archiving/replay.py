@@ -1,24 +1,30 @@
 """Finding one page in WARC files, by the way that its stored redirects lead."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from linktrail.archiving.listing import list_archives
 from linktrail.archiving.stored_pages import facts_of
 from linktrail.errors import LinktrailError
-from linktrail.model import HopResult
-from linktrail.redirects.chain import NOT_CHECKED, HopRequest, RedirectPolicy, follow
+from linktrail.model import CHALLENGE, REDIRECT_STATUSES, HopResult, Outcome
+from linktrail.redirects.chain import NOT_CHECKED, Chain, RedirectPolicy, follow
+from linktrail.redirects.classify import classify
 from linktrail.settings import NetSettings
+from linktrail.urls.parse import Url
 from linktrail.urls.rules import load_rules
 from linktrail.warc.archives import Archive, Originals, Stored
 from linktrail.warc.capture_index import url_key
 from linktrail.warc.index import index_path, read_index
 
+_MOST_WALKS = 50
+
 
 class Found(NamedTuple):
     visit: Stored
     body: Stored  # another, if the visit is a revisit
+    outcome: Outcome
 
 
 class Replay:
@@ -32,38 +38,62 @@ class Replay:
         for each in stored:
             self._by_url[url_key(each.capture.url)].append(each)
 
-    def _best(self, url: str) -> Stored | None:
-        """The newest good and whole capture. A later error does not take the place of the page."""
+    def _captures(self, url: Url) -> list[Stored]:
+        """The whole answers first, and of those the newest."""
 
         def merit(stored: Stored) -> tuple[object, ...]:
             capture = stored.capture
-            is_good = capture.is_answer and capture.status < 400
-            return is_good, not capture.truncated, capture.timestamp, capture.filename, capture.offset
+            return capture.is_answer, not capture.truncated, capture.timestamp, capture.filename, capture.offset
 
-        return max(self._by_url.get(url_key(url), ()), key=merit, default=None)
+        twin = f"{'http' if url.scheme == 'https' else 'https'}:{url.requested.partition(':')[2]}"
+        found = self._by_url.get(url_key(url.requested)) or self._by_url.get(url_key(twin), [])
+        return sorted(found, key=merit, reverse=True)
 
-    def _result(self, request: HopRequest) -> HopResult:
-        other_scheme = f"{'http' if request.url.scheme == 'https' else 'https'}:{request.key.url.partition(':')[2]}"
-        if not (stored := self._best(request.key.url) or self._best(other_scheme)):
+    def _result(self, url: Url, passed_over: Collection[Stored]) -> HopResult:
+        if not (stored := next((each for each in self._captures(url) if each not in passed_over), None)):
             return NOT_CHECKED
-        with stored.archive.record(stored.capture.offset) as record:
+        body = self._originals.of(stored) or stored
+        with body.archive.record(body.capture.offset) as record:
             facts = facts_of(record, self._rules)
         target = stored.capture.redirect_target or facts.redirect_target
-        return HopResult(status=facts.status, redirect_target=target, via="location" * bool(target), attachment=stored)
+        detail = CHALLENGE if stored.capture.challenge else facts.detail
+        return facts._replace(detail=detail, redirect_target=target, via="location" * bool(target), attachment=stored)
 
-    def find(self, link: str) -> Found:
+    def _walk(self, link: str, passed_over: Collection[Stored]) -> Chain:
         walk = follow(link, RedirectPolicy(self._rules, NetSettings.max_redirects, lambda _: False))
         try:
             request = next(walk)
             while True:
-                request = walk.send(self._result(request))
+                request = walk.send(self._result(request.url, passed_over))
         except StopIteration as done:
-            hops = done.value.hops
-        visits = [hop.result.attachment for hop in hops if hop.result and hop.result.attachment]
-        if not visits:
+            chain: Chain = done.value
+            return chain
+
+    def _chains(self, link: str) -> Iterator[Chain]:
+        """The newest way, and then each with an older capture at the last hop that has one."""
+        passed_over: set[Stored] = set()
+        for _ in range(_MOST_WALKS):
+            yield (chain := self._walk(link, passed_over))
+            has_older = (
+                hop for hop in reversed(chain.hops) if hop.result and len({*self._captures(hop.url)} - passed_over) > 1
+            )
+            if not (hop := next(has_older, None)):
+                return
+            passed_over.add(_visits(Chain([hop]))[0])
+
+    def find(self, link: str) -> Found:
+        """A later error or wall does not take the place of the page."""
+        judged = ((chain, classify(link, chain, self._rules).row.outcome) for chain in self._chains(link))
+        newest = next(judged)
+        chain, outcome = next((each for each in itertools.chain([newest], judged) if each[1] is Outcome.OK), newest)
+        if not (visits := _visits(chain)):
             raise LinktrailError(f"{link} is not stored in these files. Without --print, this lists what is.")
-        if 300 <= (visit := visits[-1]).capture.status < 400 and visit.capture.status != 304:
-            raise LinktrailError(f"{link} redirects to {hops[-1].url.href}, and no page is stored for that.")
+        if (visit := visits[-1]).capture.status in REDIRECT_STATUSES:
+            raise LinktrailError(f"{link} redirects to {chain.hops[-1].url.href}, and no page is stored for that.")
         if not (body := self._originals.of(visit)):
             raise LinktrailError(f"{link} is stored as a revisit, and the file with its body is not among these.")
-        return Found(visit, body)
+        return Found(visit, body, outcome)
+
+
+def _visits(chain: Chain) -> list[Stored]:
+    return [hop.result.attachment for hop in chain.hops if hop.result and isinstance(hop.result.attachment, Stored)]

@@ -51,7 +51,8 @@ class ArchiveRun:
             loop = session.loop(fetcher, store, self._watcher)
             policy, keep_distance = session.redirect_policy, (cluster or session.engine).keep_distance
             robots = RobotsFiles(policy, keep_distance, obey=not settings.ignore_robots)
-            capturer, scope = Capturer(self._links, index, robots, policy, settings), Scope(session.rules, settings)
+            scope = Scope(session.rules, settings)
+            capturer = Capturer(self._links, index, robots, policy, scope.rejects, settings)
             crawl = Crawl(self._links, capturer, index, scope, settings, self.progress, loop.add)
             for rows in loop.run(partial(crawl.start, link) for link in self._links):
                 yield from rows

@@ -19,12 +19,19 @@ class Queue(Generic[J]):
     site: str
     waiting: int = 0  # hops
     put_off: list[tuple[int, J]] = field(default_factory=list)  # a heap, by rank
-    answered: int = 0
-    led_here: int = 0  # hops that came of another's result
+    answered: int = 0  # less those that only led to another of its own
+    led_here: int = 0  # hops that came of another site's result
+    feeder: "Queue[J] | None" = None  # the last such site
 
     @property
     def left(self) -> int:
         return self.waiting + len(self.put_off)
+
+    def led_from(self, source: "Queue[J]") -> None:
+        if source is self:
+            self.answered -= 1
+        else:
+            self.led_here, self.feeder = self.led_here + 1, source
 
 
 class Backlog(Generic[J]):

@@ -76,6 +76,7 @@ class _Running(Generic[R]):
     task: Task[R]
     rank: int
     job: Job[R] | None  # if it may be dropped, and started again later
+    source: Queue[Job[R]] | None = None  # where it last waited
 
 
 class HopLoop(Generic[R]):
@@ -124,7 +125,7 @@ class HopLoop(Generic[R]):
                 for rank, work in self._next_work(fresh)
             ]
             started = len(starting)
-            self._advance(starting, is_led=False)
+            self._advance(starting)
         if fetcher and self._waiting:
             self._take(fetcher.poll(0 if started == _ADMIT else 0.02))
         elif not started:
@@ -145,7 +146,7 @@ class HopLoop(Generic[R]):
             queue.waiting -= 1
             queue.answered += 1
             answered += zip(waiting, itertools.repeat(standing))
-        self._advance(answered, is_led=True)
+        self._advance(answered)
 
     def _tick(self) -> None:
         self._next_tick, progress = time.monotonic() + _TICK, self._progress
@@ -166,9 +167,9 @@ class HopLoop(Generic[R]):
         self._fetcher = None
         self._take(fetcher.undoubted())
         waiting, self._waiting = self._waiting, {}
-        self._advance([(running, NOT_CHECKED) for _, tasks in waiting.values() for running in tasks], is_led=True)
+        self._advance([(running, NOT_CHECKED) for _, tasks in waiting.values() for running in tasks])
 
-    def _advance(self, answered: Sequence[tuple[_Running[R], HopResult | None]], *, is_led: bool) -> None:
+    def _advance(self, answered: Sequence[tuple[_Running[R], HopResult | None]]) -> None:
         """Take tasks on until each ends, or must wait for a request.
 
         They go through each stage together, since Python runs code a third faster when it has only just run it.
@@ -188,7 +189,7 @@ class HopLoop(Generic[R]):
                 elif request.cookies is None:
                     answered.append((running, NEEDS_COOKIES))
                 else:
-                    self._submit(self._fetcher, running, request, is_led=is_led)
+                    self._submit(self._fetcher, running, request)
 
     def _next_requests(self, answered: Iterable[tuple[_Running[R], Any]]) -> list[tuple[_Running[R], HopRequest]]:
         asking = []
@@ -199,9 +200,11 @@ class HopLoop(Generic[R]):
                 self._done.append(ended.value)
         return asking
 
-    def _submit(self, fetcher: Fetcher, running: _Running[R], request: HopRequest, *, is_led: bool) -> None:
+    def _submit(self, fetcher: Fetcher, running: _Running[R], request: HopRequest) -> None:
         queue = self._backlog.queue_of(site_of(request.url.host))
-        queue.led_here += is_led
+        if running.source:
+            queue.led_from(running.source)
+        running.source = queue
         # No store keeps cookies, so a hop that has to do with them could not be come to again.
         if queue.waiting >= self._backlog.room and running.job and not (request.key.context or request.afresh):
             self._backlog.put_off(queue, running.rank, running.job)

@@ -36,9 +36,9 @@ class TimeLeft:
         oldest = self._samples[0]
         overall = (total - done) * (now - oldest.at) / (done - oldest.done) if done > oldest.done else None
         rates = {queue: rate for queue in counts if (rate := self._rates(queue, now))}
-        # While the slowest queue lasts, its redirects go on filling the others.
-        feeding = max((queue.left / answers for queue, (answers, _) in rates.items()), default=0.0)
-        ends = ((queue.left + led * feeding) / answers for queue, (answers, led) in rates.items())
+        alone: dict[object, float] = {queue: queue.left / answers for queue, (answers, _) in rates.items()}
+        # For as long as a shortener's queue lasts, its redirects go on filling the others.
+        ends = (alone[queue] + led * alone.get(queue.feeder, 0) / answers for queue, (answers, led) in rates.items())
         slowest = max(map(Estimate, ends, (queue.site for queue in rates)), default=Estimate())
         self.estimate = slowest if slowest.seconds and slowest.seconds > (overall or 0) / 2 else Estimate(overall)
 
@@ -46,10 +46,10 @@ class TimeLeft:
         """Answers and new hops a second: of late, or if there were none, since the queue was first seen."""
         then = next(sample for sample in self._samples if queue in sample.counts)
         (answered, led), seconds = then.counts[queue], now - then.at
-        if queue.answered == answered:
+        if queue.answered <= answered:
             answered, led, seconds = 0, queue.led_here, now - self._first[queue]
         return (
             ((queue.answered - answered) / seconds, (queue.led_here - led) / seconds)
-            if seconds and queue.answered
+            if seconds and queue.answered > answered
             else None
         )

@@ -35,6 +35,7 @@ class HopRequest(NamedTuple):
     afresh: bool = False
     stored_only: bool = False  # it is not worth a request
     for_robots: bool = False
+    for_session: bool = False  # only its cookies are wanted
     for_archive: bool = False
     gap: float = 0.0  # seconds since the site's last request that had one
     max_bytes: int | None = None  # in place of the run's limit

@@ -67,6 +67,8 @@ def post_columns(table: Relation, chosen: Sequence[str]) -> PostColumns:
         return PostColumns(extra=[column_at(table, table.require(name)) for name in chosen])
     if LINKS in table.columns or len(table.cells) == 1 or not table.rows:
         return PostColumns(extra=[column_at(table, table.find(LINKS) or table.cells[0])])
+    if _was_extracted(table):
+        return PostColumns(extra=[column_at(table, table.cells[0])])
     texts = _texts(table)
     expanded = [
         column for column in columns_of(table) if names.fold(column.name) in names.EXPANDED[0] and column.holds_urls
@@ -88,6 +90,10 @@ def post_columns(table: Relation, chosen: Sequence[str]) -> PostColumns:
         raise NoColumnError(f"{table.name} has no obvious column of text among: {table.listing()}. Name one with -c.")
     named = [lists[at] for at in names.best([column.name for column in lists], names.LINK)]
     return PostColumns(extra=[_only(table, named or lists, "links")])
+
+
+def _was_extracted(table: Relation) -> bool:
+    return table.columns[0] == "url" and bool(table.usual(names.TEXT)) and holds_links_already(table, ())
 
 
 def _is_list(column: Column) -> bool:
@@ -128,7 +134,7 @@ def choice_notes(table: Relation, choose: Callable[[Relation], Sequence[Column]]
             rival
             and rival.links >= 1
             and rival.links > sum(column.links for column in read)
-            and not shape.find("outcome")
+            and not (shape.find("outcome") or _was_extracted(shape))
         ):
             notes[f"The column {rival.name!r} holds more links. Name it with -c."] = None
     return list(notes)

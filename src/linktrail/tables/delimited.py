@@ -96,7 +96,7 @@ def _layout_of(source: Source) -> Layout:
 
 def _note_encoding(source: Source, remarks: Remarks) -> None:
     if not source.is_utf8:
-        remarks.notes.append(f"{source.name}: read as {source.encoding}. If letters look wrong, use --encoding.")
+        remarks.encodings.setdefault(source.encoding, []).append(source.name)
 
 
 def read_delimited(source: Source, workspace: Workspace, remarks: Remarks, *, copy: bool) -> Part:
@@ -120,7 +120,7 @@ def read_delimited(source: Source, workspace: Workspace, remarks: Remarks, *, co
     part = staged(workspace, columns, (list(map(unguarded, row)) for row in rows if row != layout.columns))
     if repairer.repaired:
         remarks.notes.append(
-            f"{source.name}: repaired {counted(repairer.repaired, 'row')} with stray quotes or separators."
+            f"{source.name}: repaired {counted(repairer.repaired, 'row')} with stray quotes, or the wrong width."
         )
     remarks.skipped(source.name, repairer.unread, "more cells than the header has")
     return part

@@ -51,15 +51,21 @@ def is_link_argument(argument: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, settings: SourceSettings, workspace: Workspace, piped: dict[str, Path]) -> None:
-        self._settings, self._workspace, self._piped = settings, workspace, piped
+    def __init__(
+        self, settings: SourceSettings, workspace: Workspace, piped: dict[str, Path], outputs: Collection[Path]
+    ) -> None:
+        self._settings, self._workspace, self._piped, self._outputs = settings, workspace, piped, outputs
         self.remarks = Remarks()
         self._archive = XArchive()
 
     def sources(self, name: str) -> Iterator[Source]:
         encoding, path = self._settings.encoding, Path(name)
         if path.is_dir():
-            within = [each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file()]
+            ours = {
+                path / each.relative_to(root) for each in self._outputs if each.is_relative_to(root := path.resolve())
+            } - {path}
+            files = (each for each in path.rglob("*") if each.is_file() and not any(map(each.is_relative_to, ours)))
+            within = [each.relative_to(path).as_posix() for each in files]
             for each in self._choose(within, name, lambda each: Source(path / each, each)):
                 yield from self.sources(str(path / each))
             return
@@ -197,6 +203,8 @@ class Input:
         self.links = [argument for argument in arguments if is_link_argument(argument)]
         links = set(self.links)
         self.files = expand([argument for argument in arguments if argument not in links])
+        self.outputs: set[Path] = set()  # what the job will write, which is left out of any folder that it reads
+        self.opened: set[str] = set()
         self._piped: dict[str, Path] = {}
         self._frames = [Frame(each, workspace) for each in given if not isinstance(each, str)]
         self._workspace = workspace
@@ -205,11 +213,15 @@ class Input:
                 raise no_such_file(name)
 
     def open(self, settings: SourceSettings) -> Relation:
-        workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped)
+        workspace, reader = self._workspace, _Reader(settings, self._workspace, self._piped, self.outputs)
         named = {*self.files, "stdin"}
         sources = [source for name in self.files for source in reader.sources(name)]
+        self.opened.update(str(source.path) for source in sources)
         parts = [*merged(workspace, reader.parts(sources, named)), *reader.last_parts()]
         parts += [frame.part if settings.column else frame_export(frame, workspace) for frame in self._frames]
+        for encoding, (name, *others) in reader.remarks.encodings.items():
+            more = f" and {counted(len(others), 'other file')}" * bool(others)
+            reader.remarks.notes.append(f"{name}{more}: read as {encoding}. If letters look wrong, use --encoding.")
         if self.links or not parts:
             parts.append(staged(workspace, ["url"], ([link] for link in self.links)))
         if settings.source_column:

@@ -52,6 +52,7 @@ class Remarks:
     unread: int = 0
     notes: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)  # those of the notes that tell of unread lines
+    encodings: dict[str, list[str]] = field(default_factory=dict)  # the files that are not UTF-8
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by why
 
     def with_note(self, note: str) -> "Remarks":

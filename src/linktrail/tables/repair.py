@@ -1,7 +1,7 @@
 """Reading CSV that a strict reader refuses, without losing a row. Pure.
 
 - A quoted cell may span lines, unless those lines are plainly rows of their own.
-- A quote that does not close properly is part of the text.
+- A quote that does not close properly is part of the text, unless the file is cut within it.
 - Surplus cells are joined back into one, where the other columns then look as they usually do.
 - A row with too few cells is joined to the next lines if together they make one, and is else padded.
 """
@@ -127,6 +127,8 @@ class RowRepairer:
         taken = 1
         if not sound and (spanning := self._spanning(peek)):
             cells, taken, sound = *spanning, True
+        if not sound and self._is_cut_in_quotes(peek(0), cells):
+            cells = self._split(f'{peek(0)}…"')[0]
         if not any(cell.strip() for cell in cells):
             return [], taken
         if len(cells) < self._width and taken == 1 and (rejoined := self._rejoined(peek)):
@@ -138,6 +140,11 @@ class RowRepairer:
         row = self._fit(cells)
         self.repaired -= row is None
         return row, taken
+
+    def _is_cut_in_quotes(self, line: str, cells: list[str]) -> bool:
+        """Whether the file ends within a quoted cell, and the line makes no row with that quote taken as text."""
+        is_row = len(cells) == self._width and not self._misfits(cells, self._texts[0] if self._texts else -1)
+        return not (line.endswith(("\n", "\r")) or is_row) and self._open.match(line) is not None
 
     def _spanning(self, peek: Callable[[int], str]) -> tuple[list[str], int] | None:
         """The row of several lines that starts with an open quote, if its quotes all close properly."""

@@ -26,8 +26,9 @@ def _identity_sql(table: Relation, settings: RepeatSettings, link: str) -> str |
     )
     if not ids or not (texts or (authors and link != "NULL")):
         return None
-    # Files differ in their line ends, and in the spaces that they keep.
-    digest = f"hash({first(ids)}, {first(authors)}, trim(replace({first(texts)}, chr(13), '')), {link})"
+    # Files differ in their line ends, in the spaces that they keep, and in what an old encoding made of an accent.
+    text = f"regexp_replace(trim(replace({first(texts)}, chr(13), '')), '[\\x{{80}}-\\x{{2ff}}]', '?', 'g')"
+    digest = f"hash({first(ids)}, {first(authors)}, {text}, {link})"
     telling = f"{first(ids)} NOT IN {names.MISSING} AND NOT regexp_matches({first(ids)}, {literal(ROUNDED)})"
     return f"CASE WHEN {telling} THEN {digest} END"
 
@@ -53,7 +54,7 @@ def without_repeats(table: Relation, settings: RepeatSettings, link: str = "NULL
 
 def _first_rows(table: Relation, parts: list[Part], identity: str, seen: dict[int, bool]) -> Part:
     """Parts of one shape as one, less the rows that were seen before. SQL's ways of doing so would reorder them."""
-    part = replace(parts[0], links_sql="", rows=0, has_unique_ids=False)
+    part = replace(parts[0], links_sql="", rows=0, has_unique_ids=False, more_sources=(), staged_in=None)
     with_line = table.line_maker(PLAIN, [table.require(column) for column in part.columns])
 
     def lines() -> Iterator[bytes]:

@@ -81,7 +81,7 @@ class Sheet(NamedTuple):
         for number, values in enumerate(self.cells.iter_rows()):
             row = list(map(_text, values))
             for at, text in enumerate(row) if number in linked else ():
-                if (target := self.targets.get((number, first_column + at), "")) not in text:
+                if (target := self.targets.get((number, first_column + at))) and target not in text.split():
                     row[at] = f"{text} {target}" if keep_text and not is_link(text) else target
             if any(map(str.strip, row)):
                 yield row
@@ -108,9 +108,10 @@ def _chosen_sheet(source: Source, chosen: str | None, remarks: Remarks) -> Sheet
         for name in titles:
             if (cells := book.get_sheet_by_name(name, load_merged_cells=False)).start:
                 sheet = Sheet(name, cells, _hyperlinks(source, name) if is_xlsx else {})
-                found = sheet if sheet.has_links or not (found and any(found.rows())) else found
                 if sheet.has_links:
+                    found = sheet
                     break
+                found = found if found and any(found.rows()) else sheet
     if found and len(titles) > 1:
         remarks.notes.append(
             f"{source.name}: read only the sheet {found.name!r}, of {len(titles)}. --sheet picks another."

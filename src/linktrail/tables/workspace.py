@@ -101,6 +101,7 @@ class Workspace:
         import duckdb
 
         config = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "memory_limit": "1GB"}
+        config["disabled_optimizers"] = "in_clause"  # it makes a join of a long IN, and joins reorder rows
         self._connections.append(db := duckdb.connect(config={**config, "temp_directory": str(self._folder / "spill")}))
         return db
 

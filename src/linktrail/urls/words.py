@@ -89,7 +89,7 @@ def _link_at(word: str, start: re.Match[str]) -> tuple[str, int]:
     if not (_ADDRESS.fullmatch(host) and schemed) and not (_NAME.fullmatch(host) and (schemed or _is_site(host, tail))):
         return "", host_end
     link, end = word[first:host_end] + tail, host_end + len(tail)
-    if schemed and link.lower().endswith(("//t.co", "//t.co/")):
+    if schemed and link.lower().partition("://")[2] in ("t.co", "t.co/"):
         return link + "…", end
     if short := _T_CO.match(link):
         return _t_co(short, word, first)

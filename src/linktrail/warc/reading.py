@@ -117,25 +117,25 @@ def record_at(file: IO[bytes], filename: str, offset: int) -> Iterator[Record | 
 
 def read_records(file: IO[bytes], filename: str, take: Callable[[Record], Any]) -> Iterator[Any]:
     """What `take` makes of each whole response of the web, and last a `Damage` if the file does not end well."""
-    offset, size = 0, file.seek(0, io.SEEK_END)
+    offset, size, is_one_gzip = 0, file.seek(0, io.SEEK_END), False
     file.seek(0)
     with _iterating(file) as records:
-        try:
-            while True:
-                with redirect_stderr(io.StringIO()):  # where warcio tells of damage, in bytes from the file
+        while True:
+            with redirect_stderr(io.StringIO()):  # where warcio tells of damage, in bytes from the file
+                try:
                     if not (found := next(records, None)):
                         break
-                    record = Record(found, filename, offset)
-                    is_wanted = found.rec_type in _KINDS and re.match("https?://", record.capture.url, re.IGNORECASE)
-                    taken = take(record) if is_wanted else None
-                    if not record.is_whole():
-                        break
-                    records.read_to_end()
-                offset = records.offset
-                if is_wanted:
-                    yield taken
-        except _faults() as fault:
-            yield Damage(offset, "non-chunked gzip" in str(fault))
-            return
-    if offset < size:
-        yield Damage(offset)
+                except _faults() as fault:
+                    is_one_gzip = "non-chunked gzip" in str(fault)
+                    break
+                record = Record(found, filename, offset)
+                is_wanted = found.rec_type in _KINDS and re.match("https?://", record.capture.url, re.IGNORECASE)
+                taken = take(record) if is_wanted else None
+                if not record.is_whole():
+                    break
+                records.read_to_end()
+            offset = records.offset
+            if is_wanted:
+                yield taken
+    if offset < size or is_one_gzip:
+        yield Damage(offset, is_one_gzip)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from linktrail.tables.exports.fields import Post, Reader, Record, first, objects
-from linktrail.tables.exports.twitter import is_v2, twitter_v1, twitter_v2, x_like, x_post, zeeschuimer
+from linktrail.tables.exports.twitter import is_v2, twitter, x_like, x_post, zeeschuimer
 from linktrail.tables.records import reach, text_of
 from linktrail.urls.find import find_links, unescape_references
 
@@ -163,12 +163,13 @@ def reader_for(record: Any) -> Reader | None:
         (x_like, lambda: first(record, "like.tweetId")),
         (zeeschuimer, lambda: objects(record, "data.legacy", "data.tweet.legacy")),
         (
-            twitter_v1,
+            twitter,
             lambda: (
                 "id_str" in keys and keys & {"text", "full_text"} and keys & {"entities", "user", "retweeted_status"}
             ),
         ),
-        (twitter_v2, lambda: any("text" in each and is_v2(each) for each in [record, *objects(record, "data")[:100]])),
+        (twitter, lambda: "includes" in keys and first(record, "data.author_id") and first(record, "data.text")),
+        (twitter, lambda: any("text" in each and is_v2(each) for each in [record, *objects(record, "data")[:100]])),
         (
             bluesky,
             lambda: first(

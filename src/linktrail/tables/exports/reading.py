@@ -17,7 +17,7 @@ from linktrail.settings import SourceSettings
 from linktrail.tables.envelopes import Missed, opened
 from linktrail.tables.exports.fields import Post, Reader, Record, objects
 from linktrail.tables.exports.platforms import content_library, reader_for
-from linktrail.tables.exports.twitter import PATHS_READ, has_tweets, tweet_links
+from linktrail.tables.exports.twitter import TWEET_PATHS, has_tweets, tweet_links, twitter
 from linktrail.tables.frames import Frame
 from linktrail.tables.json_stream import NOT_JSON, decoded, is_in_lines, lines_decoder, read_document
 from linktrail.tables.records import record_parts
@@ -85,7 +85,7 @@ class _LineReader:
     """It may run in another process."""
 
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._paths = reader, PATHS_READ.get(reader, ())
+        self._reader, self._paths = reader, TWEET_PATHS if reader is twitter else []
         self._decode_wanted, self._decode = lines_decoder(self._paths), lines_decoder(())
 
     def _records(self, lines: bytes, unread: list[int], first: int = 1) -> list[Any]:

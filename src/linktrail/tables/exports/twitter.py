@@ -6,7 +6,7 @@ Links that the platform has expanded win over those in the text. A post's own ad
 import re
 from collections.abc import Iterator, Sequence
 
-from linktrail.tables.exports.fields import Post, Reader, Record, first, objects
+from linktrail.tables.exports.fields import Post, Record, first, objects
 from linktrail.timestamps import format_timestamp
 from linktrail.urls.find import find_links, unescape_references
 
@@ -72,6 +72,11 @@ def _v2_post(tweet: Record, users: dict[str, str], included: dict[str, Record]) 
     return Post(links, identity, user, first(tweet, "created_at"), is_repost, unescape_references(text))
 
 
+def twitter(record: Record) -> Iterator[Post]:
+    """A collection that ran for years has both versions."""
+    return (twitter_v1 if "id_str" in record or "full_text" in record else twitter_v2)(record)
+
+
 def x_post(record: Record) -> Iterator[Post]:
     for tweet in objects(record, "tweet"):
         yield from twitter_v1(tweet)
@@ -129,20 +134,15 @@ _V1_TEXT = ["full_text", "text", *_LINKS, *_below("entities.media extended_entit
 _V1 = ["id_str", "id", *_V1_TEXT, *_below("extended_tweet", _V1_TEXT)]
 _V2 = ["id", "text", *_LINKS, *_below("note_tweet", ["text", *_LINKS])]
 _V2_OWN = [*_V2, "created_at", "author_id", "author.username", *_below("referenced_tweets", ["type", *_V2])]
-# All that these readers look at, which is a small part of a tweet. `visibility` shows another platform's private post.
-PATHS_READ: dict[Reader, list[str]] = {
-    twitter_v1: [
-        *_V1,
-        *_below("retweeted_status", _V1),
-        *("created_at", "user.screen_name", "user.id_str", "user_id_str", "visibility"),
-    ],
-    twitter_v2: [
-        *_V2_OWN,
-        *_below("data", _V2_OWN),
-        *_below("includes.tweets", _V2),
-        *("includes.users.id", "includes.users.username", "visibility"),
-    ],
-}
+# All that `twitter` looks at, which is a small part of a tweet. `visibility` shows another platform's private post.
+TWEET_PATHS = [
+    *_V1,
+    *_below("retweeted_status", _V1),
+    *_V2_OWN,
+    *_below("data", _V2_OWN),
+    *_below("includes.tweets", _V2),
+    *("user.screen_name", "user.id_str", "user_id_str", "includes.users.id", "includes.users.username", "visibility"),
+]
 
 
 def has_tweets(record: Record) -> bool:
