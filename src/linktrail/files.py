@@ -19,7 +19,7 @@ BLOCK = 1 << 20
 MAX_LINE = 8 << 20
 MAX_EXPANSION = 500  # text compresses 3 to 50 times; a bomb, 1,000 times or more
 _FREE_EXPANSION = 256 << 20
-_STRETCH = 2 << 20
+_STRETCH = 4 << 20
 _SAMPLE = 64 << 10
 _GZIP, _ZSTD, _ZSTD_SKIPPABLE = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"
 

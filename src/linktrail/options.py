@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache, wraps
 from os import PathLike
 from pathlib import PurePath
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, dataclass_transform
 
 from linktrail import validators
 from linktrail.errors import InputError
@@ -96,7 +96,18 @@ def _declared(kind: Any) -> list[Declared]:
     return sorted(found, key=lambda each: order.index(each.name))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True)
+def settings_class(*, kw_only: bool) -> Callable[[type[S]], type[S]]:
+    """A frozen dataclass, less the methods and the docstring whose making would be a tenth of a short run."""
+
+    def decorate(kind: type[S]) -> type[S]:
+        kind.__doc__ = kind.__doc__ or kind.__name__
+        return dataclass(frozen=True, kw_only=kw_only, eq=False, repr=False)(kind)
+
+    return decorate
+
+
+@settings_class(kw_only=True)
 class Settings:
     """Checks its fields, and turns their spellings ("2h") into values."""
 

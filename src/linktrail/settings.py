@@ -1,24 +1,24 @@
 """Every option, with its default, its check and its help. Commands and library calls both read them here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from datetime import date, datetime
 
 from linktrail import validators as valid
 from linktrail.credentials import redacted_header, redacted_proxy
 from linktrail.errors import InputError
 from linktrail.model import Progress
-from linktrail.options import Settings, StrPath, flag, option, path_option
+from linktrail.options import Settings, StrPath, flag, option, path_option, settings_class
 from linktrail.system import System
 from linktrail.version import VERSION
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ProgressSettings(Settings):
     progress: bool | Callable[[Progress], None] | None = option(None, "", validate=valid.progress)
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ReadSettings(ProgressSettings):
     column: Sequence[str] = option(
         (), "The column to read. Default: the obvious one.", "NAME", short="-c", repeats=True
@@ -36,44 +36,44 @@ class ReadSettings(ProgressSettings):
         return next(iter(self.column), None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class RepeatSettings(Settings):
     user_column: str | None = option(None, "The column of authors. Default: the obvious one.", "NAME")
     keep_repeats: bool = flag("Count a post each time that it stands in the input.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class PostSettings(ReadSettings):
     base: str | None = option(None, "The URL that relative links in HTML or Markdown count from.", "URL", valid.web_url)
     likes: bool = flag("From X's archive, read the likes in place of your own posts.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ExtractSettings(RepeatSettings, PostSettings):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class SourceSettings(PostSettings):
     copy: bool = option(True, "", validate=valid.boolean)
     workers: int = option(1, "", validate=valid.whole(1, 1000))
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class WriteSettings(Settings):
     output: StrPath | None = path_option(None, "The file to write, in the format of its extension.", short="-o")
     _: KW_ONLY
     format: str | None = option(None, "csv, tsv, json, jsonl, parquet, xlsx or table.", "NAME")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class RuleSettings(Settings):
     rules: Sequence[StrPath] = path_option(
         (), "A TOML file of your own rules, added to the built-in ones.", repeats=True
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class SiteSettings(RuleSettings):
     site: Sequence[str] = option((), "Take only links to this site or host.", "SITE", repeats=True)
     exclude_site: Sequence[str] = option((), "Leave out links to this site or host.", "SITE", repeats=True)
@@ -82,17 +82,17 @@ class SiteSettings(RuleSettings):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class CleanSettings(SiteSettings, ReadSettings):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class RankSettings(Settings):
     top: int = option(20, "How many rows to give; 0 is all.", "N", valid.whole(0))
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class PeriodSettings(Settings):
     since: str | date | None = option(None, "Take nothing before this, such as 2024-03-01.", "DATE", valid.period_start)
     until: str | date | None = option(None, "Take nothing after this day or time.", "DATE", valid.period_end)
@@ -110,7 +110,7 @@ class PeriodSettings(Settings):
         return since <= timestamp <= until
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class SearchSettings(PeriodSettings, RuleSettings, ProgressSettings):
     by: str = option(
         "search",
@@ -140,7 +140,7 @@ class SearchSettings(PeriodSettings, RuleSettings, ProgressSettings):
         return str(self.site_search or "")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class SearchOutputSettings(SearchSettings, RankSettings, WriteSettings):
     per: Sequence[str] = option(
         (),
@@ -152,7 +152,7 @@ class SearchOutputSettings(SearchSettings, RankSettings, WriteSettings):
     workers: int = option(1, "", validate=valid.whole(1, 1000))
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class DateSettings(PeriodSettings):
     date_column: str | None = option(None, "The column of dates. Default: the obvious one.", "NAME")
     date_order: str | None = option(
@@ -167,12 +167,12 @@ class DateSettings(PeriodSettings):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ShareSettings(DateSettings, SiteSettings, RepeatSettings):
     no_reposts: bool = flag("Leave out reposts.")
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class TopSettings(ShareSettings, RankSettings, ReadSettings):
     by: str = option("url", "What to count: url, domain, host, video, canonical, outlet or any column.", "WHAT")
     _: KW_ONLY
@@ -183,7 +183,7 @@ class TopSettings(ShareSettings, RankSettings, ReadSettings):
     weight: str | None = option(None, "Add the sum of this column, such as likes, and rank by it.", "COLUMN")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class NetSettings(RuleSettings, ProgressSettings):
     concurrency: int = option(512, "The most requests under way at once, in all.", "N", valid.whole(1, 10_000))
     per_site: int | None = option(
@@ -217,12 +217,12 @@ class NetSettings(RuleSettings, ProgressSettings):
     system: System | None = option(None, "", validate=valid.instance_of(System, "a System"))
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class CacheSettings(Settings):
     cache: StrPath | None = path_option(None, "The cache file. Default: one in your data folder.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ResolveSettings(CacheSettings, NetSettings):
     no_cache: bool = flag("Neither read nor write the cache.")
     max_age: float = option(30, "How long a cached answer lasts, in days or as 12h, 2w, 1y.", "AGE", valid.days)
@@ -241,12 +241,12 @@ class ResolveSettings(CacheSettings, NetSettings):
             raise InputError("--offline answers from the cache, so it cannot go with --refresh or --no-cache.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ResolveTableSettings(ResolveSettings, ReadSettings):
     pass
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class ReportSettings(ShareSettings, PostSettings, ResolveSettings):
     output: StrPath = path_option("", "The folder to write.", "DIR", short="-o")
     _: KW_ONLY
@@ -258,7 +258,7 @@ class ReportSettings(ShareSettings, PostSettings, ResolveSettings):
             raise InputError("Name the folder to write with -o.")
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class BookmarkSettings(DateSettings, RepeatSettings, PostSettings, ResolveSettings):
     output: StrPath = path_option("", "The file to write.", short="-o")
     _: KW_ONLY
@@ -279,12 +279,12 @@ class BookmarkSettings(DateSettings, RepeatSettings, PostSettings, ResolveSettin
             )
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class DemoSettings(Settings):
     output: str = path_option("linktrail-demo", "The folder for the report.", "DIR", short="-o")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class FetchSettings(NetSettings):
     """For jobs that keep whole pages."""
 
@@ -301,7 +301,7 @@ class FetchSettings(NetSettings):
     no_check_certificate: bool = flag("Accept any certificate, and old versions of TLS.")
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class ArchiveSettings(FetchSettings):
     warc_file: StrPath = path_option("", "The start of the files' names, such as pages/web.", "PREFIX")
     _: KW_ONLY
@@ -333,39 +333,39 @@ class ArchiveSettings(FetchSettings):
         return bool(self.depth or self.sitemaps or self.page_requisites or self.favicons)
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ArchiveTableSettings(ArchiveSettings, ReadSettings):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class CapturesSettings(Settings):
     text: bool = flag("Add each page's headline, published, author and text. Needs the extra `text`.")
     workers: int = option(1, "", validate=valid.whole(1, 1000))
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class PrintSettings(Settings):
     print: str | None = option(None, "Write this page's body in place of the table.", "URL")
 
 
-@dataclass(frozen=True)
+@settings_class(kw_only=False)
 class PagesSettings(FetchSettings):
     paths: Sequence[str] = option((), "", repeats=True)
     output: StrPath | None = path_option(None, "The file to write. Default: stdout.", short="-o")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class InputFileSettings(Settings):
     input_file: Sequence[str] = path_option((), "A file of links, as wget names it.", short="-i", repeats=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ExportSettings(CacheSettings, RuleSettings, ReadSettings):
     all: bool = flag("Export the whole cache.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class ImportSettings(CacheSettings, RuleSettings):
     short: str | None = option(None, "A table's column of short links.", "COLUMN")
     long: str | None = option(None, "Its column of their targets.", "COLUMN")
@@ -377,7 +377,7 @@ class ImportSettings(CacheSettings, RuleSettings):
             raise InputError("Give both --short and --long.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_class(kw_only=True)
 class PruneSettings(CacheSettings):
     max_age: float = option(
         ResolveSettings.max_age, "Remove what is older than this, in days or as 2w, 1y.", "AGE", valid.days

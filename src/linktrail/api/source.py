@@ -42,7 +42,7 @@ class Source:
         self.files = self._input.files
         names = ["stdin" if name == "-" else PurePath(name).name for name in self.files]
         self.name = ", ".join(names[:_SHOWN_NAMES]) + ", …" * (len(names) > _SHOWN_NAMES) or "a table"
-        self._opened: dict[SourceSettings, Relation] = {}
+        self._opened: dict[tuple[object, ...], Relation] = {}
 
     def spare(self, output: StrPath | None) -> list[str]:
         """Leave a file or folder that is to be written out of the input's folders. Give the files that are input."""
@@ -59,11 +59,11 @@ class Source:
     def open(self, step: ReadSettings) -> Relation:
         own = {each.name: getattr(step, each.name) for each in _OPTIONS if hasattr(step, each.name)}
         settings = replace(self.settings, **own)
-        if settings not in self._opened:
-            self._opened[settings] = relation = self._input.open(settings)
+        if (key := tuple(vars(settings).values())) not in self._opened:
+            self._opened[key] = relation = self._input.open(settings)
             for sentence in relation.remarks.losses:
                 warn(sentence)
-        return self._opened[settings]
+        return self._opened[key]
 
     def refuse_urls(self) -> None:
         """Posts are not fetched, so what looks like a link is a file that is not there."""

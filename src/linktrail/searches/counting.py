@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress, repeat
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -110,14 +110,11 @@ class BlockCounter:
         different = self._referrers.read_all(set(columns["referrer"]))
         requests, referrers = _requests(columns), list(map(different.__getitem__, columns["referrer"]))
         arrivals = list(map(attrgetter("arrival"), referrers))
-        if self._settings.site_search is not None or b"utm_source=" in b"".join(set(requests)):
+        kinds = {request: self._page(request) for request in set(requests)}
+        if self._settings.site_search is not None or b"utm_source=" in b"".join(kinds):
             arrivals = list(map(self._with_request, arrivals, requests))
-        self._note_own_sites(tally, columns, requests, referrers)
-        tally.unlisted_pages = {
-            (site, crc32(target))
-            for site, target, arrival in different.values()
-            if arrival and arrival.kind == "unlisted"
-        }
+        self._note_own_sites(tally, columns, kinds, zip(referrers, requests, strict=True))
+        tally.unlisted_pages = {(site, crc32(target)) for site, target, _ in filter(itemgetter(1), different.values())}
         views = self._views(tally, columns, requests, arrivals)
         if self._settings.rows or self._settings.by == "page" or self._detailed:
             paged = [(arrival, self._page(requests[at]).path) for at in views if (arrival := arrivals[at])]
@@ -144,16 +141,13 @@ class BlockCounter:
         return own or arrival or self._referrers.assistant_named_in(target)
 
     def _note_own_sites(
-        self, tally: Tally, columns: Columns, requests: Sequence[bytes], referrers: list[Referrer]
+        self, tally: Tally, columns: Columns, kinds: dict[bytes, Page], hits: Iterable[tuple[Referrer, bytes]]
     ) -> None:
         """A site is the log's own if the log names it, its pages load our styles, or we served its search page."""
         tally.own_sites = {self._referrers.site_of(host) for host in set(columns.get("host", ()))}
-        kinds = {request: self._page(request) for request in set(requests)}
         tally.search_pages = {kind.search_page for kind in kinds.values() if kind.search_page}
         if parts := {request for request, kind in kinds.items() if kind.is_part}:
-            tally.own_sites |= {
-                each.site for each, request in zip(referrers, requests, strict=True) if request in parts
-            }
+            tally.own_sites |= {each.site for each, request in hits if request in parts}
 
     def _views(
         self, tally: Tally, columns: Columns, requests: Sequence[bytes], arrivals: list[Arrival | None]

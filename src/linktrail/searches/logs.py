@@ -25,7 +25,7 @@ from linktrail.text import counted
 from linktrail.timestamps import PERIODS, start_of_hour
 from linktrail.urls.sites import host_named, site_of
 
-_WORTH_WORKERS = 16  # blocks
+_WORTH_WORKERS = 4  # blocks
 _ERROR_LOG = re.compile(r"(?:^|[._-])errors?(?:[._-]?log)?(?:[._-]\d[\d-]*)*(?:\.(?:log|txt|gz|zst))*$", re.IGNORECASE)
 
 

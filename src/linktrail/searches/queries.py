@@ -42,7 +42,9 @@ def decode(value: bytes, declared: str, usual: str) -> tuple[str, str]:
     The declared charset is taken if the bytes fit it, though valid UTF-8 beats a single-byte one, which
     any bytes fit. Then come UTF-8, the engine's usual charset and Windows-1252.
     """
-    data = unquote_to_bytes(_WIDE_ESCAPES.sub(_utf8_of_wide, value.replace(b"+", b" ")))
+    data = value.replace(b"+", b" ")
+    if data.find(b"%") >= 0:
+        data = unquote_to_bytes(_WIDE_ESCAPES.sub(_utf8_of_wide, data))
     codec = codec_for(declared) if declared else None
     codec = "utf-8" if codec and codec.startswith("utf-16") else codec  # browsers never send it
     as_utf8 = _fitted(data, "utf-8")

@@ -101,14 +101,22 @@ class Referrers:
         for engine in engines:
             if self._fits(engine.pattern, path):
                 return _new(Referrer, (site, b"", self._from_engine(engine, site, path, query, fragment)))
-        place = authority + path
-        if query and site and not engines and _SEARCHES.search(place) and not _NOT_AN_ENGINE.search(place):
+        if (
+            query
+            and site
+            and not engines
+            and _SEARCHES.search(place := authority + path)
+            and not _NOT_AN_ENGINE.search(place)
+        ):
             found = self._found(_parameters(query), _USUAL_PARAMETERS, "", typed_urls=False)
-            return Referrer(site, b"%b?%b" % (path, query), Arrival(site, "unlisted", *found) if found[0] else None)
+            if found[0]:
+                return Referrer(site, b"%b?%b" % (path, query), Arrival(site, "unlisted", *found))
         return _new(Referrer, (site, b"", None))
 
     def _from_engine(self, engine: SearchEngine, site: str, path: bytes, query: bytes, fragment: bytes) -> Arrival:
-        given = _parameters(fragment + b"&" + query)  # a search made on the results page stands in the fragment
+        given = _parameters(
+            fragment + b"&" + query if fragment else query
+        )  # a search made on the results page stands in the fragment
         for name in _NESTING_PARAMETERS:
             if name in given:
                 given = _parameters(unquote_to_bytes(given[name]).partition(b"?")[2]) | given

@@ -24,7 +24,7 @@ from linktrail.tables.types import ColumnType
 _MARK, _FURTHER = b"\xff", b"\xfe"
 _MARK_SQL, _FURTHER_SQL = (f"'\\x{mark.hex()}'::BLOB" for mark in (_MARK, _FURTHER))
 _REMEMBERED, _OVERHEAD = 64 << 20, 200  # bytes in all, and for each key
-_WORTH_WORKERS = 16  # batches
+_WORTH_WORKERS = 32  # batches
 
 
 # The new cells, for each of which the row stands once, and what the row is counted under.

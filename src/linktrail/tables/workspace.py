@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 T = TypeVar("T")
-BATCH = 4096
+BATCH = 2048
 _WORTH_THREADS = 16 << 20  # bytes
 _STAGED_AT_ONCE = 64  # rows, which may be long
 _LOCK, _MARK = "lock", "linktrail-scratch"

@@ -33,7 +33,7 @@ LINKS = "\x1flinks\x1f."
 _COLUMNS = (LINKS, "id", "user", "created_at", "is_repost", "text")
 # Its `url` would be the post's own address, or only some of its links.
 _NOT_LINKS = "is a platform's export. Run `linktrail extract` on it first, or name a column with -c."
-_WORTH_WORKERS = 6  # stretches
+_WORTH_WORKERS = 4  # stretches
 _LOOKED_AT = 200
 _FACEBOOK_MEDIA = re.compile(r"https?://(?:www\.)?facebook\.com/(?:photo|[^/]+/(?:photos|videos)/|reel/|watch)")
 
