@@ -14,6 +14,7 @@ from typing import IO, Any
 from linktrail.errors import InputError
 from linktrail.files import BLOCK, expand, zstd_module
 from linktrail.locks import abandoned, create_locked
+from linktrail.options import StrPath
 
 
 def make_folder(folder: Path, flag: str) -> None:
@@ -101,6 +102,11 @@ class _TextOnly(io.RawIOBase):
     def write(self, data: Any) -> int:
         sys.stdout.write(self._decode(data))
         return len(data)
+
+
+def output_path(output: StrPath | None) -> Path | None:
+    """None stands for stdout."""
+    return None if output in (None, "-") else Path(output or "")
 
 
 @contextmanager

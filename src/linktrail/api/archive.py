@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
-from pathlib import Path
 
 from linktrail.api.arguments import as_text, as_urls
 from linktrail.api.progress import watching
@@ -11,7 +10,7 @@ from linktrail.api.runs import in_given_order, summarize, warn_of_trouble
 from linktrail.api.step import Step
 from linktrail.archiving.page_trail import PageTrail
 from linktrail.archiving.run import ArchiveRun
-from linktrail.atomic import file_or_stdout
+from linktrail.atomic import file_or_stdout, output_path
 from linktrail.errors import warn
 from linktrail.model import Archived, Outcome, Summary
 from linktrail.options import keywords
@@ -79,7 +78,7 @@ def archive(urls: Iterable[str], settings: ArchiveSettings) -> list[Archived]:
 def write_pages(url: str, settings: PagesSettings) -> Summary:
     """`print_pages`, with a summary in place of warnings."""
     trail = PageTrail(as_text(url, "print_pages", "archive"), settings)
-    path = None if settings.output in (None, "-") else Path(settings.output or "")
+    path = output_path(settings.output)
     with file_or_stdout(path) as file, closing(iter(trail)) as pages:
         for page in pages:
             text = "\n".join(map(strip_controls, page.splitlines())) if file.isatty() else page

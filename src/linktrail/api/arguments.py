@@ -1,7 +1,10 @@
 """Checking what the library's functions are given, so that a wrong type never passes for an empty result."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
+
+from linktrail.options import StrPath
 
 
 def as_text(value: object, function: str, method: str) -> str:
@@ -12,6 +15,10 @@ def as_text(value: object, function: str, method: str) -> str:
         return ""
     many = f" For many at once, use linktrail.read(...).{method}()." * isinstance(value, Iterable)
     raise TypeError(f"{function}() takes text, not {type(value).__name__}.{many}")
+
+
+def as_paths(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    return [os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def as_urls(urls: Any, function: str, method: str) -> list[str]:

@@ -1,18 +1,16 @@
 """Reading WARC files back: as a table, or one page's body."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from pathlib import Path
 from typing import Any
 
-from linktrail.api.arguments import as_text
+from linktrail.api.arguments import as_paths, as_text
 from linktrail.api.step import Step
 from linktrail.api.table import Table
 from linktrail.archiving.listing import articles_of, list_archives
 from linktrail.archiving.replay import Found, Replay
-from linktrail.atomic import check_writable, file_or_stdout
+from linktrail.atomic import check_writable, file_or_stdout, output_path
 from linktrail.content_encoding import DamagedBodyError
 from linktrail.errors import LinktrailError, warn
 from linktrail.model import Outcome, Summary
@@ -29,10 +27,6 @@ from linktrail.warc.archives import Originals, Stored, find_archives
 
 Prefixes = StrPath | Iterable[StrPath]
 _COLUMNS = ("url", "captured_at", "status", "mime", "bytes", "title", "warc_file", "warc_offset")
-
-
-def _names(prefixes: Prefixes) -> list[str]:
-    return [os.fspath(each) for each in ([prefixes] if isinstance(prefixes, str | os.PathLike) else prefixes)]
 
 
 def _cells(visit: Stored, body: Stored | None) -> list[str]:
@@ -56,7 +50,7 @@ def captures(prefix: Prefixes, settings: CapturesSettings) -> Table:
     """
     if settings.text:
         require_extractor()
-    workspace, names = Workspace(), _names(prefix)
+    workspace, names = Workspace(), as_paths(prefix)
     archives = find_archives(names, workspace.scratch)
     stored, notes = list_archives(archives, settings.workers)
     bodies = list(map(Originals(stored).of, stored))
@@ -79,7 +73,7 @@ def check_output(**options: Any) -> None:
 
 
 def _find(prefix: Prefixes, url: str, workspace: Workspace, workers: int) -> tuple[Found, list[str]]:
-    replay = Replay(find_archives(_names(prefix), workspace.scratch), workers)
+    replay = Replay(find_archives(as_paths(prefix), workspace.scratch), workers)
     found = replay.find(url)
     capture, doubts = found.visit.capture, replay.notes
     if found.outcome is Outcome.NOT_CHECKED:
@@ -116,9 +110,9 @@ def read_capture(prefix: Prefixes, url: str) -> bytes:
 
 
 def write_capture(prefix: Prefixes, url: str, output: StrPath | None, workers: int) -> Summary:
-    workspace, path = Workspace(), None if output in (None, "-") else Path(output or "")
+    workspace, path = Workspace(), output_path(output)
     if path:
-        check_writable(path, _names(prefix))
+        check_writable(path, as_paths(prefix))
     found, doubts = _find(prefix, url, workspace, workers)
     with file_or_stdout(path) as file:
         file.writelines(_body(found.body, as_text=file.isatty()))

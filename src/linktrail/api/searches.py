@@ -1,9 +1,9 @@
 """What people searched for: as counts, a table, a report for the terminal, or a page."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from linktrail.api.arguments import as_paths
 from linktrail.api.notices import notices
 from linktrail.atomic import file_or_stdout
 from linktrail.errors import InputError, warn
@@ -35,7 +35,7 @@ def count_searches(logs: StrPath | Iterable[StrPath], settings: SearchSettings) 
 
     The result is a Counter, so `.most_common(20)` gives the top. Lines that cannot be read raise a warning.
     """
-    names = [os.fspath(log) for log in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
+    names = as_paths(logs)
     counts = read_logs(names, settings.narrowed(SearchSettings, progress=None), Workspace()).counts()
     for note in counts.notes:
         warn(note)

@@ -162,9 +162,8 @@ class Crawl:
             self._left_out[LeftOut.REQUISITES].add(hash(page.href))
         for url in needed[:_MOST_REQUISITES]:
             if self._depths.get(link := url.requested, -1) < 0 and not self._scope.rejects(link):
-                self._queue(
-                    link, page, Position(position.depth, position.nesting + 1)
-                )  # a frame's links are its page's
+                # A frame's links are its page's own.
+                self._queue(link, page, Position(position.depth, position.nesting + 1))
 
     def _follow(self, url: Url, page: Url, position: Position) -> None:
         # A page that is met again by a shorter road has more depth left, and so is read again.

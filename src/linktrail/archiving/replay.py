@@ -45,8 +45,7 @@ class Replay:
             capture = stored.capture
             return capture.is_answer, not capture.truncated, capture.timestamp, capture.filename, capture.offset
 
-        twin = f"{'http' if url.scheme == 'https' else 'https'}:{url.requested.partition(':')[2]}"
-        found = self._by_url.get(url_key(url.requested)) or self._by_url.get(url_key(twin), [])
+        found = self._by_url.get(url_key(url.requested)) or self._by_url.get(url_key(url.under_other_scheme), [])
         return sorted(found, key=merit, reverse=True)
 
     def _result(self, url: Url, passed_over: Collection[Stored]) -> HopResult:

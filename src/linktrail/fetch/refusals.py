@@ -112,8 +112,7 @@ class RefusalWatch:
         for reply in replies:
             if reply.request.url.scheme == "https":
                 self._first = None
-                self._controls.note(reply)
-                self._deliver(reply)
+                self._pass_plain([reply])
             else:
                 self._pass_plain(self._plain.add(reply))
                 self._settle(self._plain, self._clock(), False)

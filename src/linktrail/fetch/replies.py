@@ -89,7 +89,7 @@ class Controls:
             del recent[next(iter(recent))]
         recent[url.host] = reply
         if len(self._answered) < _MOST_ORIGINS:
-            self._answered.add(hash((url.scheme, url.authority)))
+            self._answered.add(hash(origin_key(url)))
 
     def has_answered(self, origin: OriginKey) -> bool:
         """In this run, or within the last day."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from linktrail.credentials import EVERY_SITE, is_secret, redacted_header
 from linktrail.fetch.loop import HopStore
-from linktrail.fetch.replies import EarlierAnswers
+from linktrail.fetch.replies import EarlierAnswers, origin_key
 from linktrail.model import IMPORTED, HopResult
 from linktrail.redirects.chain import HopKey, HopRequest
 from linktrail.redirects.cookies import digest
@@ -51,8 +51,8 @@ class HopCache(HopStore):
     def _history(self, request: HopRequest) -> History:
         url, history = request.url, self._observations(request.key.url)
         if self._had_any and (request.short or looks_short(url)) and not any(each.result.via for each in history):
-            twin = f"{'http' if url.scheme == 'https' else 'https'}{request.key.url.removeprefix(url.scheme)}"
-            history = [*history, *(each for each in self._file.history(twin) if each.result.detail == IMPORTED)]
+            twins = self._file.history(url.under_other_scheme)
+            history = [*history, *(each for each in twins if each.result.detail == IMPORTED)]
         return history and screened(request.url, history, self._observations)
 
     def get(self, request: HopRequest) -> HopResult | None:
@@ -90,7 +90,7 @@ class HopCache(HopStore):
     def _remember(self, request: HopRequest, result: HopResult) -> None:
         if result.detail == IMPORTED:  # it was never our answer
             return
-        origin = request.url.scheme, request.url.authority
+        origin = origin_key(request.url)
         known = self.answers.get(origin)
         if result.checked_at < self._started and (
             known[1].checked_at < result.checked_at if known else len(self.answers) < _MOST_ORIGINS

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
-from linktrail.atomic import check_writable, file_or_stdout
+from linktrail.atomic import check_writable, file_or_stdout, output_path
 from linktrail.errors import InputError
 from linktrail.files import plain_suffix
 from linktrail.settings import WriteSettings
@@ -51,7 +50,7 @@ class Output:
 
     def __init__(self, settings: WriteSettings, inputs: Sequence[str] = (), *, page: bool = False) -> None:
         """`page` is for a job that can also write HTML."""
-        self.path = None if settings.output in (None, "-") else Path(settings.output or "")
+        self.path = output_path(settings.output)
         suffix = plain_suffix(self.path.name) if self.path else ""
         usual = "table" if not self.path and sys.stdout.isatty() else "csv"
         self.format = (settings.format or _BY_SUFFIX.get(suffix) or suffix[1:] or usual).lower()

@@ -32,6 +32,11 @@ class Url(NamedTuple):
         return f"{path}?{query}" if query or ("?" in href and self.requested.endswith("?")) else path
 
     @property
+    def under_other_scheme(self) -> str:
+        """`requested`, with http for https or https for http."""
+        return ("http" if self.scheme == "https" else "https") + self.requested.removeprefix(self.scheme)
+
+    @property
     def origin(self) -> str:
         return f"{self.scheme}://{self.authority.rpartition('@')[2]}"
 
